@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { mkdir, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Digest, FileEntry, Files } from '../../campaign/frozen.ts';
+import { withLock } from './lock.ts';
+
+/** Reads frozen bytes: from the ledger, or from memory before a campaign is stored. */
+export type ReadBlobs = (digests: Digest[]) => Promise<Map<Digest, Buffer>>;
+
+export function digestOf(bytes: Buffer | string): Digest {
+  return createHash('sha256').update(bytes).digest('hex');
+}
+
+export async function readBlob(read: ReadBlobs, digest: Digest): Promise<Buffer> {
+  return (await read([digest])).get(digest)!;
+}
+
+/** Builds a folder once across processes. It appears whole or not at all. */
+export async function buildOnce(folder: string, build: (draft: string) => Promise<void>): Promise<string> {
+  const exists = (): Promise<boolean> => stat(folder).then(Boolean, () => false);
+  if (await exists()) return folder;
+  await withLock(`${folder}.lock`, async () => {
+    if (await exists()) return;
+    const draft = `${folder}.draft`;
+    await rm(draft, { recursive: true, force: true });
+    await mkdir(draft);
+    await build(draft);
+    await rename(draft, folder);
+  });
+  return folder;
+}
+
+/** Frozen files as a folder in the home. Callers only read it. */
+export function materialize(home: string, read: ReadBlobs, files: Files): Promise<string> {
+  return buildOnce(join(home, 'files', files), async (draft) => {
+    const entries = JSON.parse((await readBlob(read, files)).toString()) as FileEntry[];
+    const blobs = await read(entries.flatMap((entry) => ('digest' in entry ? [entry.digest] : [])));
+    for (const entry of entries) {
+      const path = join(draft, entry.path);
+      await mkdir(dirname(path), { recursive: true });
+      if ('link' in entry) await symlink(entry.link, path);
+      else await writeFile(path, blobs.get(entry.digest)!, { mode: entry.executable ? 0o755 : 0o644 });
+    }
+  });
+}

@@ -1,0 +1,19 @@
+import type { Outcome } from './outcome.ts';
+
+/** `halted`: stopped by a cause that needs the user. `finished`: nothing is left that may run. */
+export type State = 'running' | 'paused' | 'cancelled' | 'halted' | 'finished';
+
+/** The answer to the `progress` query, and what `status` prints. */
+export interface Progress extends Record<Outcome, number> {
+  campaign: string;
+  state: State;
+  reason: string | null;
+  attempts: number;
+  /** Charged to the budget: every try, with unknown usage at its reservation. */
+  spent_usd: number | null;
+  spent_tokens: number;
+}
+
+export function unfinished(counts: Record<Outcome, number>): number {
+  return counts.error + counts.invalid + counts.pending + counts.running;
+}

@@ -1,0 +1,26 @@
+// The second half of the build: what must be one file, because it loads in a sandbox or a workflow isolate.
+import { chmodSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { build } from 'esbuild';
+
+await build({
+  entryPoints: { tap: 'activities/mcp/tap.ts', player: 'activities/engines/script/player.ts' },
+  outdir: 'dist/sandboxed',
+  outExtension: { '.js': '.mjs' },
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  banner: {
+    js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+});
+
+const { code } = await bundleWorkflowCode({
+  workflowsPath: resolve('dist/workflows/campaign.js'),
+  logger: new DefaultLogger('WARN'),
+});
+writeFileSync('dist/workflows/bundle.js', code);
+chmodSync('dist/cli/main.js', 0o755);
