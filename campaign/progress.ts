@@ -1,4 +1,4 @@
-import type { Outcome } from './outcome.ts';
+import { OUTCOMES, type Outcome } from './outcome.ts';
 
 /** `halted`: stopped by a cause that needs the user. `finished`: nothing is left that may run. */
 export type State = 'running' | 'paused' | 'cancelled' | 'halted' | 'finished';
@@ -16,4 +16,17 @@ export interface Progress extends Record<Outcome, number> {
 
 export function unfinished(counts: Record<Outcome, number>): number {
   return counts.error + counts.invalid + counts.pending + counts.running;
+}
+
+export function noProgress(): Progress {
+  const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Record<Outcome, number>;
+  return {
+    campaign: '',
+    state: 'running',
+    reason: 'starting',
+    attempts: 0,
+    ...counts,
+    spent_usd: 0,
+    spent_tokens: 0,
+  };
 }

@@ -102,6 +102,7 @@ create table ledger.tries (
   stage text not null default 'claimed' check (stage in ('claimed', 'recorded', 'judged')),
   -- Given up with its host. What arrives later is spend, and is never scored.
   abandoned boolean not null default false,
+  cancelled boolean not null default false,
   outcome text not null default 'running',
   reason text,
   stopped_by text,
@@ -141,7 +142,7 @@ create table ledger.tries (
   ended_at timestamptz,
   unique (attempt_id, number)
 );
-create index on ledger.tries (host) where stage <> 'judged' or abandoned;
+create index on ledger.tries (host) where stage = 'claimed';
 
 create table ledger.responses (
   try_id uuid not null references ledger.tries on delete cascade,
@@ -210,7 +211,8 @@ select name as campaign, name, kind, kind = 'rehearsal' as rehearsal, state, rea
 from ledger.campaigns;
 
 create view attempts as
-select c.name as campaign, a.engine, a.task, a.arm, a.sample, a.position, a.outcome, a.reason, a.tries,
+select c.name as campaign, a.engine, a.task, a.arm, a.sample, a.position, a.outcome,
+  coalesce(a.reason, case when a.outcome = 'pending' then c.reason end) as reason, a.tries,
   t.number as try, t.host, t.model, t.cli_version, t.fingerprint, t.stopped_by,
   t.input_tokens, t.cached_input_tokens, t.cache_write_tokens,
   t.input_tokens - t.cached_input_tokens as uncached_input_tokens,

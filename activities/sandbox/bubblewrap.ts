@@ -1,0 +1,84 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import type { View } from './view.ts';
+
+/** The folders of one run, as the host has them. The last three are read-only inside. */
+export interface Folders {
+  workspace: string;
+  profile: string;
+  tmp: string;
+  /** Shims, server configurations and the reports' pipe. */
+  kit?: string;
+  /** The arm's snapshotted files. */
+  arm?: string;
+  /** Steelyard's own programs that run inside. */
+  programs?: string;
+}
+
+/** The same in every attempt, so that no path tells the arms apart. */
+const INSIDE: Required<Folders> = {
+  workspace: '/workspace',
+  profile: '/home/agent',
+  tmp: '/tmp',
+  kit: '/steelyard/kit',
+  arm: '/steelyard/arm',
+  programs: '/steelyard/programs',
+};
+
+// Root could remount a read-only bind, unless it has no capabilities.
+const ISOLATION = ['--unshare-all', '--cap-drop', 'ALL', '--die-with-parent', '--new-session', '--as-pid-1'];
+
+/** The folders as the command will see them. */
+export function seenFrom<T extends Folders>(view: View, folders: T): T {
+  return view.kind === 'none' ? folders : (INSIDE as T);
+}
+
+export function bubblewrapArgs(view: View, folders: Folders): string[] {
+  const bind = (flag: string, name: keyof Folders): string[] =>
+    folders[name] ? [flag, folders[name], INSIDE[name]] : [];
+  return [
+    ISOLATION,
+    view.openNetwork ? ['--share-net'] : [],
+    ['--hostname', 'sandbox', '--proc', '/proc', '--dev', '/dev'],
+    // Every writable place is on disk: files in memory would escape the memory limit.
+    ...[INSIDE.tmp, '/var/tmp', '/dev/shm'].map((path) => ['--bind', folders.tmp, path]),
+    view.mounts,
+    ...(['workspace', 'profile'] as const).map((name) => bind('--bind', name)),
+    ...(['kit', 'arm', 'programs'] as const).map((name) => bind('--ro-bind', name)),
+    ...[...view.masks, '/dev', '/'].map((path) => ['--remount-ro', path]),
+    ['--chdir', INSIDE.workspace],
+  ].flat();
+}
+
+export function onPath(name: string, path: string = process.env.PATH ?? ''): string | undefined {
+  return path
+    .split(delimiter)
+    .map((folder) => join(folder, name))
+    .find((file) => existsSync(file));
+}
+
+let problem: Promise<string | null> | undefined;
+
+/** Why this host can't make a sandbox, or null if it can. */
+export function sandboxProblem(): Promise<string | null> {
+  const args = [
+    ...ISOLATION,
+    '--ro-bind',
+    '/',
+    '/',
+    '--proc',
+    '/proc',
+    '--dev',
+    '/dev',
+    '/bin/sh',
+    '-c',
+    ':',
+  ];
+  problem ??= promisify(execFile)('bwrap', args).then(
+    () => null,
+    (error: { stderr?: string }) => error.stderr?.trim() || 'bubblewrap (bwrap) is not installed',
+  );
+  return problem;
+}

@@ -1,0 +1,120 @@
+/** Rules on what the agent did, as opposed to what it left behind. */
+import type { Arm, Rules } from './frozen.ts';
+import type { Issue } from './outcome.ts';
+import type { ToolLog } from './run.ts';
+import type { Event, Trace } from './trace.ts';
+
+const broken = (stage: string, reason: string): Issue => ({ stage, reason, effect: 'failed' });
+
+/** Whether the arm got its treatment: `require` and `forbid` against completed calls and the shim's log. */
+export function auditTools(arm: Pick<Arm, 'tools' | 'commands'>, events: Event[], log: ToolLog): Issue[] {
+  const started = events.flatMap((event) => (event.kind === 'command' ? programsOf(event.command) : []));
+  const byPath = started
+    .filter((word) => word.includes('/'))
+    .map((word) => word.slice(word.lastIndexOf('/') + 1));
+  const traced = events.filter((event) => event.kind === 'mcp');
+  // The tap knows that the server answered. The stream calls a cancelled call and a failing build the same.
+  const completed = [...log.calls, ...traced.filter((call) => call.ok)];
+  const ran = [...log.commands.filter(({ denied }) => !denied).map(({ name }) => name), ...byPath];
+  const tried = [...log.commands.map(({ name }) => name), ...byPath];
+  const among = (name: string, calls: ToolLog['calls'], commands: string[]): boolean =>
+    commands.includes(name) || calls.some((call) => isCall(name, call));
+
+  return [
+    ...arm.tools.require
+      .filter((name) => !among(name, completed, ran))
+      .map((name) => broken('tools', `${name} is required, and was never used`)),
+    ...arm.tools.forbid
+      .filter((name) => among(name, [...completed, ...traced], tried))
+      .map((name) => broken('tools', `${name} is forbidden, and was called`)),
+    ...arm.commands.deny.flatMap((name): Issue[] => {
+      if (byPath.includes(name)) return [broken('tools', `${name} is denied, and was called by its path`)];
+      return tried.includes(name)
+        ? [{ stage: 'tools', reason: `${name} was called and refused`, effect: 'note' }]
+        : [];
+    }),
+  ];
+}
+
+/** `beforeEdit` holds the events that had ended while the tracked files were still untouched. */
+export function auditRules(
+  rules: Rules,
+  trace: Pick<Trace, 'events' | 'turns'>,
+  beforeEdit: Event[],
+): Issue[] {
+  const issues: Issue[] = [];
+  if (
+    rules.fail_first.length > 0 &&
+    !beforeEdit.some((event) => rules.fail_first.some((name) => isFailing(name, event)))
+  ) {
+    issues.push(
+      broken('rules', `${rules.fail_first.join(' or ')} must fail before the first edit, and didn't`),
+    );
+  }
+  const calls = trace.events.filter((event) => event.kind !== 'message').length;
+  if (rules.no_tools && calls > 0)
+    issues.push(broken('rules', `no tool calls are allowed, and it made ${calls}`));
+  if (rules.one_turn && trace.turns !== 1)
+    issues.push(broken('rules', `one turn is allowed, and it took ${trace.turns}`));
+  return issues;
+}
+
+function isCall(name: string, call: { server: string; tool: string }): boolean {
+  return name === `${call.server}.${call.tool}` || name === `${call.server}.*`;
+}
+
+function isFailing(name: string, event: Event): boolean {
+  if (event.kind === 'message' || event.kind === 'tool' || event.ok !== false) return false;
+  if (event.kind === 'mcp') return isCall(name, event);
+  const [program, ...args] = name.trim().split(/\s+/);
+  return simpleCommands(event.command).some(
+    ([first = '', ...rest]) =>
+      (first === program || first.endsWith(`/${program}`)) && args.every((arg) => rest.includes(arg)),
+  );
+}
+
+function programsOf(line: string): string[] {
+  return simpleCommands(line).flatMap(([program]) => program ?? []);
+}
+
+const PREFIX =
+  /^(?:\w+=.*|-.*|\d[\d.]*[smhd]?|[{!]|if|then|else|do|while|until|(?:\S*\/)?(?:env|exec|command|time|timeout|nice|nohup|setsid|stdbuf|xargs|sudo|sh|bash|zsh|dash))$/;
+const HEREDOC = /<<-?\s*['"]?(\w+)['"]?/;
+const TOKEN = /'[^']*'|"(?:[^"\\]|\\.)*"|[;&|()`\n]|[^\s;&|()`'"]+/gs;
+
+/**
+ * The commands of a shell line, each from its program on. It reads past wrappers and into `sh -c`, and not
+ * into other quoted text or here-documents, where a path is only mentioned.
+ */
+export function simpleCommands(line: string): string[][] {
+  const commands: string[][] = [[]];
+  let previous = '';
+  const direct = withoutHeredocs(line).replace(
+    /"?(?:\$\(|`)(?:which|command -v|type -P) (\S+?)[)`]"?/g,
+    '/$1',
+  );
+  for (const [token] of direct.matchAll(TOKEN)) {
+    const words = commands.at(-1)!;
+    const word = /^['"]/.test(token) ? token.slice(1, -1) : token;
+    if (/^[;&|()`\n]$/.test(token)) commands.push([]);
+    else if (words.length === 0 && /^-\w*c$/.test(previous)) commands.push(...simpleCommands(word));
+    else if (words.length === 0 && previous.endsWith('='))
+      previous = ''; // the quoted value of an assignment
+    else if (words.length > 0 || !PREFIX.test(word) || (previous === 'command' && /^-[vV]$/.test(word)))
+      words.push(word);
+    previous = token;
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
+function withoutHeredocs(text: string): string {
+  let end: string | undefined;
+  return text
+    .split('\n')
+    .filter((line) => {
+      const inside = end !== undefined;
+      end = inside ? (line.trim() === end ? undefined : end) : HEREDOC.exec(line)?.[1];
+      return !inside;
+    })
+    .join('\n');
+}
