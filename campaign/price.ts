@@ -5,6 +5,8 @@ export interface Rates {
   input: number;
   cached_input: number;
   cache_write: number;
+  /** Anthropic's one-hour cache. Left out, it is twice `input`, as for every model they list. */
+  cache_write_1h?: number;
   output: number;
 }
 
@@ -13,8 +15,8 @@ export interface Price extends Rates {
   tiers: (Rates & { above_input_tokens: number })[];
 }
 
-/** The cost of one response. */
-export function costUsd(usage: Usage, price: Price): number | null {
+/** The cost of one response. `hourWrites` is the part of its cache writes that is kept for an hour. */
+export function costUsd(usage: Usage, price: Price, hourWrites = 0): number | null {
   const { input_tokens: input, output_tokens: output } = usage;
   if (input === null || output === null) return null;
   const rates = price.tiers.findLast((tier) => input > tier.above_input_tokens) ?? price;
@@ -24,7 +26,8 @@ export function costUsd(usage: Usage, price: Price): number | null {
   return (
     (fresh * rates.input +
       cached * rates.cached_input +
-      written * rates.cache_write +
+      (written - hourWrites) * rates.cache_write +
+      hourWrites * (rates.cache_write_1h ?? 2 * rates.input) +
       output * rates.output) /
     1e6
   );

@@ -1,0 +1,18 @@
+import type { Cli } from '../engine.ts';
+import { launch } from './launch.ts';
+import { dialect } from './stand-in.ts';
+import { read } from './stream.ts';
+import { wire } from './wire.ts';
+
+export const gemini: Cli = {
+  kind: 'gemini',
+  npmPackage: '@google/gemini-cli',
+  pinned: '0.72.0',
+  bin: 'gemini',
+  natives: [],
+  skillsFolder: '.gemini/skills',
+  launch,
+  read,
+  wire,
+  dialect,
+};
