@@ -23,8 +23,8 @@ const define: Define = (command) => {
       const frozen = file ? (await freeze(file, options)).frozen : null;
       const parts = frozen ? [describeMatrix(frozen), describeOrder(frozen), describeCeiling(frozen)] : [];
       if (options.from) {
-        const { describeSize } = await import('./plan-from.ts');
-        parts.push(await describeSize(options.from, options.saving, frozen));
+        const { describeSize, readPilot } = await import('./plan-from.ts');
+        parts.push(describeSize(await readPilot(options.from), options.saving, frozen));
       }
       print(plain(parts.join('\n\n')));
     });

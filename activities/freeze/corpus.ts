@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { simpleGit } from 'simple-git';
 import { messageOf } from '../../campaign/errors.ts';
@@ -6,6 +7,7 @@ import type { Corpus } from '../../campaign/frozen.ts';
 import { shown, type Place } from '../../campaign/spec-place.ts';
 import { corpusSchema, type CorpusSpec } from '../../campaign/spec-task.ts';
 import { checkFile, corpusFileSchema } from '../../campaign/spec.ts';
+import { isWithin } from '../host/paths.ts';
 import { existing, statOf } from './paths.ts';
 import { readSource } from './read.ts';
 
@@ -42,6 +44,13 @@ export class Corpora {
     if (!repo) return null;
     await this.checkSha(place.in('sha'), repo, spec.sha);
     return { repo, sha: spec.sha.toLowerCase(), setup: spec.setup ?? (spec.repo ? null : inherited!.setup) };
+  }
+
+  /** Whether a file of a local repository is part of the commit, and so of every workspace. */
+  async holds({ repo, sha }: Corpus, path: string): Promise<boolean> {
+    if (!isWithin(path, repo)) return false;
+    const answer = await this.git('-C', repo, 'rev-parse', '--verify', `${sha}:${relative(repo, path)}`);
+    return !(answer instanceof Error);
   }
 
   private async repoOf(place: Place, written: string): Promise<string | null> {

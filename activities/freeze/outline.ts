@@ -7,6 +7,7 @@ import { isHolder, refuseMistakes, shown, type Place } from '../../campaign/spec
 import { taskSchema, type TaskSpec } from '../../campaign/spec-task.ts';
 import { campaignSchema, checkFile, soundEntries, soundSettings, type Entry } from '../../campaign/spec.ts';
 import { Corpora } from './corpus.ts';
+import { pathAt } from './paths.ts';
 import { readSource } from './read.ts';
 import type { Names } from './selection.ts';
 import { heldOutPaths } from './tasks.ts';
@@ -61,7 +62,18 @@ export async function readOutline(file: string): Promise<Outline> {
         .in('corpus')
         .fault('expected a repository for every task, got nothing. Add `corpus: { repo: …, sha: … }`.');
     }
-    tasks.push({ ...task, corpus: own ? await corpora.resolve(own, shared) : shared });
+    const resolved = own ? await corpora.resolve(own, shared) : shared;
+    if (
+      resolved &&
+      task.spec.solution &&
+      (await corpora.holds(resolved, pathAt(task.place, task.spec.solution)))
+    ) {
+      const advice = 'Pin a commit without the campaign, or move the campaign out of the repository.';
+      task.place
+        .in('solution')
+        .fault(`expected a file that the agent can't read, got one in the corpus. ${advice}`);
+    }
+    tasks.push({ ...task, corpus: resolved });
   }
   const hidden = new Set([realpathSync(file), ...corpora.hidden, ...tasks.flatMap(heldOutPaths)]);
   const outline = { root, settings: soundSettings(root), names, engines, arms, tasks, hidden };

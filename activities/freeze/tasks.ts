@@ -93,10 +93,10 @@ async function schemaOf(place: Place, written: string | Settings): Promise<Setti
   const file = typeof written === 'string' && existing(place, written, 'file');
   if (file === null) return null;
   const schema = file ? readSource(file, place.source.mistakes).value : written;
-  const { Ajv } = await import('ajv');
+  const { compileAnswerSchema } = await import('../../campaign/spec-answer.ts');
   try {
     if (!isHolder(schema)) throw new Error('it is not a mapping');
-    new Ajv({ logger: false, validateFormats: false }).compile(schema);
+    compileAnswerSchema(schema);
     return schema;
   } catch (error) {
     return place.fault(
