@@ -110,7 +110,7 @@ export function soundEntries<Spec>(schema: z.ZodType<Spec>, mapping: Place): Ent
   return mapping.keys.flatMap((key) => {
     const place = mapping.in(key);
     const { data } = schema.safeParse(place.value);
-    return data === undefined ? [] : [{ name: key, spec: data, place }];
+    return data === undefined || !name.safeParse(key).success ? [] : [{ name: key, spec: data, place }];
   });
 }
 

@@ -49,7 +49,7 @@ export class Corpora {
   /** Whether a file of a local repository is part of the commit, and so of every workspace. */
   async holds({ repo, sha }: Corpus, path: string): Promise<boolean> {
     if (!isWithin(path, repo)) return false;
-    const answer = await this.git('-C', repo, 'rev-parse', '--verify', `${sha}:${relative(repo, path)}`);
+    const answer = await this.git(repo, 'rev-parse', '--verify', `${sha}:${relative(repo, path)}`);
     return !(answer instanceof Error);
   }
 
@@ -65,7 +65,7 @@ export class Corpora {
     const repo = existing(place, path, 'file or folder');
     if (repo === null) return null;
     if (isBundle(repo)) {
-      if ((await this.git('ls-remote', '--', repo)) instanceof Error) {
+      if ((await this.git('.', 'ls-remote', '--', repo)) instanceof Error) {
         return place.fault(
           `expected a git repository or bundle, got the file ${repo}. Give a repository's root.`,
         );
@@ -74,7 +74,7 @@ export class Corpora {
       return repo;
     }
     const folders = ['--path-format=absolute', '--git-dir', '--git-common-dir', '--show-prefix'];
-    const answer = await this.git('-C', repo, 'rev-parse', ...folders);
+    const answer = await this.git(repo, 'rev-parse', ...folders);
     if (answer instanceof Error) {
       return place.fault(`expected a git repository, got ${repo} (${reasonOf(answer)}). Give its root.`);
     }
@@ -109,19 +109,12 @@ export class Corpora {
   }
 
   private async localCommit(repo: string, name: string): Promise<string | null> {
-    const answer = await this.git(
-      '-C',
-      repo,
-      'rev-parse',
-      '--verify',
-      '--end-of-options',
-      `${name}^{commit}`,
-    );
+    const answer = await this.git(repo, 'rev-parse', '--verify', '--end-of-options', `${name}^{commit}`);
     return answer instanceof Error ? null : answer.trim();
   }
 
   private async remoteCommit(repo: string, name: string): Promise<string | null> {
-    const answer = await this.git('ls-remote', '--', repo, name, `${name}^{}`);
+    const answer = await this.git('.', 'ls-remote', '--', repo, name, `${name}^{}`);
     if (answer instanceof Error) return null;
     const refs = new Map(answer.split('\n').map((line) => line.split('\t').reverse() as [string, string]));
     const candidates = [
@@ -134,9 +127,9 @@ export class Corpora {
     return candidates.map((ref) => refs.get(ref)).find(Boolean) ?? null;
   }
 
-  private git(...args: string[]): Promise<string | Error> {
-    const key = args.join('\0');
-    const ask = async (): Promise<string> => simpleGit({ timeout: { block: LOOKUP_MS } }).raw(args);
+  private git(baseDir: string, ...args: string[]): Promise<string | Error> {
+    const key = [baseDir, ...args].join('\0');
+    const ask = async (): Promise<string> => simpleGit({ baseDir, timeout: { block: LOOKUP_MS } }).raw(args);
     if (!this.answers.has(key))
       this.answers.set(
         key,

@@ -42,7 +42,7 @@ export async function freeze(
 
   const rehearsal = selection.rehearse ?? false;
   const paid = engines.filter(({ kind }) => kind !== 'script').length;
-  const attempts = Math.max(1, paid * chosen.tasks.length * chosen.arms.length * samples);
+  const attempts = paid * (chosen.tasks.length || 1) * (chosen.arms.length || 1) * samples;
   const money = isPaid({ rehearsal, engines })
     ? moneyOf(settings.budget, root.in('budget'), attempts, chosen.arms.length)
     : FREE;
