@@ -117,13 +117,9 @@ export class Corpora {
     const answer = await this.git('.', 'ls-remote', '--', repo, name, `${name}^{}`);
     if (answer instanceof Error) return null;
     const refs = new Map(answer.split('\n').map((line) => line.split('\t').reverse() as [string, string]));
-    const candidates = [
-      `${name}^{}`,
-      name,
-      `refs/tags/${name}^{}`,
-      `refs/tags/${name}`,
-      `refs/heads/${name}`,
-    ];
+    // A bundle doesn't say which commit an annotated tag names.
+    const tags = repo.startsWith('/') ? [] : [`refs/tags/${name}^{}`, `refs/tags/${name}`];
+    const candidates = [`${name}^{}`, name, ...tags, `refs/heads/${name}`];
     return candidates.map((ref) => refs.get(ref)).find(Boolean) ?? null;
   }
 

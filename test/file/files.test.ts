@@ -1,9 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, mkdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
+import { once } from 'node:events';
+import { chmodSync, mkdirSync, readFile, rmSync, symlinkSync, truncateSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { freeze } from '../../activities/freeze/freeze.ts';
 import { materialize } from '../../activities/host/files.ts';
@@ -161,12 +163,22 @@ describe('a corpus', () => {
     git(repo, 'tag', '-a', 'v1', '-m', 'v1');
     const bundle = join(folder(), 'app.bundle');
     git(repo, 'bundle', 'create', bundle, '--all');
+    git(repo, 'update-server-info');
+    const server = createServer(({ url }, response) =>
+      readFile(join(repo, '.git', url.split('?')[0]), (error, bytes) =>
+        response.writeHead(error ? 404 : 200).end(bytes),
+      ),
+    ).listen(0, '127.0.0.1');
+    onTestFinished(() => void server.close());
+    await once(server, 'listening');
+    const url = `http://127.0.0.1:${server.address().port}/`;
     const names = [
       [repo, 'main'],
       [repo, 'v1'],
       [`file://${repo}`, sha.slice(0, 9)],
       [bundle, 'main'],
-      [bundle, 'v1'],
+      [url, 'main'],
+      [url, 'v1'],
     ];
     for (const [where, name] of names) {
       expect(await refusal({ corpus: { repo: where, sha: name } })).toContain(`which names ${sha} now`);
