@@ -31,7 +31,8 @@ arms:
 
 tasks:
   build:
-    prompt: Build the package study/.
+    prompt: Build the package study/. What is the exit code?
+    answer: { includes: ['0'] }
     overlay: ./trim/overlay
     script:
       shell: [{ shell: make -C study all, exit: 0 }]
@@ -42,7 +43,8 @@ tasks:
         - { tool: build.run, args: { args: [-C, study, all] }, fails: false }
 
   test:
-    prompt: Run the tests of the package study/.
+    prompt: Run the tests of the package study/. How many cases are there?
+    answer: { includes: ['6'] }
     overlay: ./trim/overlay
     script:
       shell: [{ shell: make -C study test, exit: 0, expect: '6 cases, 0 failed' }]
@@ -55,6 +57,7 @@ tasks:
 
   query:
     prompt: How many compile commands would a build of the package study/ run?
+    answer: { includes: ['48'] }
     overlay: ./macro/overlay
     script:
       shell: [{ shell: make -n -C study all, exit: 0, expect: channel_48.o }]
@@ -62,7 +65,8 @@ tasks:
       mcp: [{ tool: build.run, args: { args: [-n, -C, study, all] }, fails: false, expect: channel_48.o }]
 
   link-failure:
-    prompt: Why do the tests of the package study/ not link?
+    prompt: The tests of the package study/ do not link. Which function is missing?
+    answer: { includes: [WriteDigits] }
     overlay: ./deps/overlay
     script:
       shell: [{ shell: make -C study test, exit: 2, expect: WriteDigits }]
@@ -74,7 +78,8 @@ tasks:
         - { tool: build.run, args: { args: [-C, study, test] }, fails: true, expect: WriteDigits }
 
   test-failure:
-    prompt: Why do the tests of the package study/ fail?
+    prompt: Run the tests of the package study/. What is the first value that fails?
+    answer: { includes: ['144'] }
     overlay: ./noisy/overlay
     script:
       shell: [{ shell: make -C study test, exit: 2, expect: round trip of 144 gave 272 }]
@@ -91,7 +96,8 @@ tasks:
           }
 
   compile-failure:
-    prompt: Why does the package study/ not compile?
+    prompt: The package study/ does not compile. Which constructor is called wrongly?
+    answer: { includes: [Gauge] }
     overlay: ./macro/overlay
     script:
       shell: [{ shell: make -C study all, exit: 2, expect: no matching function }]
