@@ -15,7 +15,7 @@ const MIGRATIONS = join(
 const UNDEFINED_TABLE = '42P01';
 
 // Counts and ids stay far below 2^53, so numbers come back as numbers.
-const types = new pg.TypeOverrides();
+export const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 types.setTypeParser(pg.types.builtins.NUMERIC, Number);
 

@@ -18,6 +18,18 @@ await build({
   logLevel: 'warning',
 });
 
+// A runner starts for every try, and one file loads faster than twenty.
+await build({
+  entryPoints: ['activities/runner/runner.ts'],
+  outdir: 'dist/runner',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  format: 'esm',
+  platform: 'node',
+  logLevel: 'warning',
+});
+
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/campaign.js'),
   logger: new DefaultLogger('WARN'),

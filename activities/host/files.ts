@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Digest, FileEntry, Files } from '../../campaign/frozen.ts';
+import type { Blobs, Digest, FileEntry, Files } from '../../campaign/frozen.ts';
 import { withLock } from './lock.ts';
 
 /** Reads frozen bytes: from the ledger, or from memory before a campaign is stored. */
@@ -42,4 +42,12 @@ export function materialize(home: string, read: ReadBlobs, files: Files): Promis
       else await writeFile(path, blobs.get(entry.digest)!, { mode: entry.executable ? 0o755 : 0o644 });
     }
   });
+}
+
+/** Reads from memory first, and from `rest` whatever isn't there. */
+export function readerOf(blobs: Blobs, rest?: ReadBlobs): ReadBlobs {
+  return async (digests) => {
+    const missing = digests.filter((digest) => !blobs.has(digest));
+    return rest && missing.length > 0 ? new Map([...blobs, ...(await rest(missing))]) : blobs;
+  };
 }

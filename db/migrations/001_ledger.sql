@@ -21,6 +21,8 @@ create table ledger.campaigns (
   file text,
   baseline text not null,
   paired boolean not null default true,
+  -- Its commands are someone else's, so it is never run.
+  imported boolean not null default false,
   -- What an import knows about where its runs came from.
   source json,
   steelyard_version text not null,
@@ -205,7 +207,7 @@ create table ledger.verdicts (
 );
 
 create view campaigns as
-select name as campaign, name, kind, kind = 'rehearsal' as rehearsal, state, reason, baseline, paired, samples,
+select name as campaign, name, kind, kind = 'rehearsal' as rehearsal, imported, state, reason, baseline, paired, samples,
   concurrency, budget_usd, budget_tokens, charged_usd, charged_tokens, cardinality(exploratory) > 0 as exploratory,
   stopped::jsonb, grading, steelyard_version, frozen::jsonb as spec, created_at
 from ledger.campaigns;

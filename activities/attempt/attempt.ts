@@ -1,0 +1,136 @@
+/** The life of an attempt. Any step can be cut off and repeated, and none launches a try twice. */
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SetupError } from '../../campaign/errors.ts';
+import type { Frozen } from '../../campaign/frozen.ts';
+import { frozenOf, getCampaign } from '../../db/campaigns.ts';
+import { claimedBy, claimTry, isCalledOff, takeTurn, type BlockRef, type Turn } from '../../db/claims.ts';
+import { pinFingerprints } from '../../db/hosts.ts';
+import { recordTry } from '../../db/tries.ts';
+import type { Host } from '../host/site.ts';
+import { awaitRunner, isRunning, launch, wasLaunched } from '../runner/launch.ts';
+import { freeBytes, spoolAt, type Spool } from '../runner/spool.ts';
+import { cpuList, endFamily } from '../sandbox/family.ts';
+import { sweepScratch } from '../sandbox/shell.ts';
+import { removeTree } from '../workspace/remove.ts';
+import { findWorkspace, leaseWorkspace, releaseWorkspacesExcept } from '../workspace/slots.ts';
+import { readJob } from './collect.ts';
+import { drifted } from './fingerprint.ts';
+import { choose, prepare, type Choice, type Prepared } from './prepare.ts';
+import { driftReason, recordOf } from './record.ts';
+import { snapshotOf } from './snapshot.ts';
+
+/** Room for a profile, a transcript and the ledger's rows. */
+const LEAST_FREE_BYTES = 32 * 2 ** 20;
+const busyLanes = new Set<number>();
+
+/** Takes the block's next attempt as far as a recorded try, and gives its id. Null when the block is over. */
+export async function runAttempt(host: Host, ref: BlockRef): Promise<string | null> {
+  for (;;) {
+    const turn = await takeTurn(host.ledger, ref, host.id);
+    if (!turn || turn.stage === 'recorded') return turn?.try_id ?? null;
+    const { frozen, campaign } = turn;
+    const choice = choose(frozen, turn);
+
+    let tryId = turn.try_id;
+    let exited: Promise<unknown> | null = null;
+    if (tryId === null || !wasLaunched(spoolOf(host, tryId))) {
+      if (tryId === null && campaign.back_off_ms > 0) {
+        await sleep(Math.min(campaign.back_off_ms, 1000));
+        continue;
+      }
+      const prepared = await prepareSoundly(host, turn, choice);
+      tryId ??= await claimTry(host.ledger, turn, host.id);
+      if (tryId === null) continue;
+      const { folder } = await leaseWorkspace(host.home, prepared.snapshot, tryId);
+      exited = start(host, tryId, folder, prepared);
+    }
+
+    const [id, spool] = [tryId, spoolOf(host, tryId)];
+    await awaitRunner(spool, exited, () => isCalledOff(host.ledger, id));
+    if (!wasLaunched(spool)) throw new Error(`The runner ended before it began; see ${spool.crash}`);
+    await recordAndClear(host, campaign.name, frozen, choice, id);
+    return id;
+  }
+}
+
+/** Refuses to spend on a full disk, or on a runtime that isn't the one that the campaign began with. */
+async function prepareSoundly(host: Host, { campaign, frozen }: Turn, choice: Choice): Promise<Prepared> {
+  if (freeBytes(host.home) < LEAST_FREE_BYTES)
+    throw Object.assign(new Error('The disk is full'), { code: 'ENOSPC' });
+  const prepared = await prepare(host, frozen, choice);
+  const { fingerprints } = prepared.job;
+  if (Object.keys(fingerprints).length === 0) return prepared;
+  const changed = drifted(
+    await pinFingerprints(host.ledger, campaign.id, host.id, fingerprints),
+    fingerprints,
+  );
+  if (changed.length > 0) throw new SetupError(driftReason(changed));
+  return prepared;
+}
+
+function start(host: Host, id: string, workspace: string, { job, secrets }: Prepared): Promise<unknown> {
+  let lane = 0;
+  while (busyLanes.has(lane)) lane++;
+  const cpus = job.limits.cpus === null ? null : cpuList(job.limits.cpus, lane);
+  const exited = launch(spoolOf(host, id), { ...job, id, workspace, cpus }, secrets);
+  busyLanes.add(lane);
+  return exited.finally(() => busyLanes.delete(lane));
+}
+
+async function recordAndClear(
+  host: Host,
+  name: string,
+  frozen: Frozen,
+  choice: Choice,
+  tryId: string,
+): Promise<void> {
+  const spool = spoolOf(host, tryId);
+  const job = readJob(spool);
+  const workspace = await findWorkspace(host.home, await snapshotOf(host, frozen, choice.task), tryId);
+  const described = job ?? {
+    ...(await prepare(host, frozen, choice)).job,
+    id: tryId,
+    workspace: '',
+    cpus: null,
+  };
+  await recordTry(
+    host.ledger,
+    name,
+    tryId,
+    await recordOf({ frozen, choice, job: described, spool, workspace }),
+  );
+  // Only now, with the evidence in the ledger.
+  await Promise.all([workspace?.release(), removeTree(spool.folder)]);
+}
+
+function spoolOf({ home }: Host, tryId: string): Spool {
+  return spoolAt(join(home, 'tries', tryId));
+}
+
+/** Before a worker takes work: removes what the last one left of tries that are already in the ledger. */
+export async function sweep(host: Host): Promise<void> {
+  const live = new Set((await claimedBy(host.ledger, host.id)).map(({ try_id }) => try_id));
+  const root = join(host.home, 'tries');
+  for (const id of existsSync(root) ? readdirSync(root) : []) {
+    const spool = spoolOf(host, id);
+    if (isRunning(spool)) live.add(id);
+    if (live.has(id)) continue;
+    await endFamily(id);
+    await removeTree(spool.folder);
+  }
+  await releaseWorkspacesExcept(host.home, live);
+}
+
+/** Keeps, as spend, what was given up while this host was away. `isBusy` says that a block's activity has it. */
+export async function recordAbandoned(host: Host, isBusy: (ref: BlockRef) => boolean): Promise<void> {
+  await sweepScratch(host.home);
+  for (const late of await claimedBy(host.ledger, host.id)) {
+    const spool = spoolOf(host, late.try_id);
+    if (!late.abandoned || isBusy(late) || !wasLaunched(spool)) continue;
+    await awaitRunner(spool, null, async () => true);
+    const frozen = await frozenOf(host.ledger, await getCampaign(host.ledger, late.campaign));
+    await recordAndClear(host, late.campaign, frozen, choose(frozen, late), late.try_id);
+  }
+}

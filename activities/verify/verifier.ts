@@ -1,0 +1,80 @@
+/** Runs a task's command on a clean tree with the patch, and the held-out files over that. */
+import { existsSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Frozen, Task, Verifier } from '../../campaign/frozen.ts';
+import type { Exit } from '../sandbox/supervise.ts';
+import { snapshotOf } from '../attempt/snapshot.ts';
+import { materialize } from '../host/files.ts';
+import { isWithin } from '../host/paths.ts';
+import type { Site } from '../host/site.ts';
+import { runShell, sandboxInForce } from '../sandbox/shell.ts';
+import { applyPatch, layOver } from '../workspace/apply.ts';
+import { withCleanTree } from '../workspace/slots.ts';
+
+export interface Subject {
+  frozen: Frozen;
+  task: Task;
+  patch: Buffer;
+  answer: string;
+}
+
+export interface Verified extends Exit {
+  log: Buffer;
+  /** Empty where it passed. */
+  problems: string[];
+}
+
+const REPORT_BYTES = 64 * 2 ** 20;
+
+export async function runVerifier(
+  site: Site,
+  { frozen, task, patch, answer }: Subject,
+  verifier: Verifier,
+): Promise<Verified> {
+  const { home } = site;
+  const sandbox = await sandboxInForce(frozen);
+  const heldOut = verifier.files && (await materialize(home, site.read, verifier.files));
+  return withCleanTree(home, await snapshotOf(site, frozen, task), async (workspace) => {
+    await applyPatch(workspace, patch);
+    if (heldOut) await layOver(workspace, heldOut);
+    const report = verifier.junit && join(workspace, verifier.junit.report);
+    // The patch may have brought a report of its own.
+    if (report && isInside(dirname(report), workspace)) rmSync(report, { force: true, recursive: true });
+
+    // A tight limit on the agent is part of the experiment, and must not fail a sound verifier.
+    const limits = {
+      time_ms: verifier.time_ms,
+      memory_bytes: Math.max(frozen.limits.memory_bytes, 4 * 2 ** 30),
+      processes: Math.max(frozen.limits.processes, 512),
+      output_bytes: Math.max(frozen.limits.output_bytes, 256 * 2 ** 20),
+    };
+    const run = await runShell(home, { sandbox, workspace, command: verifier.run, stdin: answer, limits });
+    const { stop, exit_code } = run;
+    if (stop)
+      return {
+        ...run,
+        problems: [
+          'limit' in stop ? `the verifier reached its ${stop.limit} limit` : 'the host ran short of memory',
+        ],
+      };
+    if (exit_code !== 0) return { ...run, problems: [`the verifier exited with ${exit_code}`] };
+    return { ...run, problems: report ? await reportProblems(report, workspace, verifier.junit!.tests) : [] };
+  });
+}
+
+async function reportProblems(report: string, workspace: string, tests: string[]): Promise<string[]> {
+  const stats = isInside(report, workspace) ? statSync(report) : null;
+  if (!stats?.isFile()) return ['the verifier wrote no JUnit report'];
+  if (stats.size > REPORT_BYTES) return ['the JUnit report is over 64 MiB'];
+  return (await import('./junit.ts')).junitProblems(readFileSync(report, 'utf8'), tests);
+}
+
+/** Any part of the path may be the agent's link. Nothing of the agent's is alive to change it meanwhile. */
+function isInside(path: string, workspace: string): boolean {
+  return existsSync(path) && isWithin(realpathSync(path), realpathSync(workspace));
+}
+
+/** The shell's codes for a command that can't be found or run. */
+export function didNotStart({ exit_code }: Exit): boolean {
+  return exit_code === 126 || exit_code === 127;
+}

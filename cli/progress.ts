@@ -1,0 +1,57 @@
+import { describeAmount } from '../campaign/budget.ts';
+import { OUTCOMES } from '../campaign/outcome.ts';
+import { unfinished, type Progress } from '../campaign/progress.ts';
+import { plural } from '../campaign/text.ts';
+import type { CampaignRow } from '../db/campaigns.ts';
+import { awaitedHosts } from '../db/hosts.ts';
+import type { Sql } from '../db/ledger.ts';
+import { reasonsOf } from '../db/progress.ts';
+
+export function doneOf(progress: Progress): number {
+  return progress.attempts - progress.pending - progress.running;
+}
+
+export function progressLine(progress: Progress, campaign: CampaignRow): string {
+  const ended = OUTCOMES.filter(
+    (outcome) => outcome !== 'pending' && outcome !== 'running' && progress[outcome] > 0,
+  );
+  const outcomes =
+    ended.length > 0 ? ` (${ended.map((outcome) => `${progress[outcome]} ${outcome}`).join(', ')})` : '';
+  const amount = describeAmount({ usd: progress.spent_usd, tokens: progress.spent_tokens });
+  const spent = campaign.imported
+    ? 'imported'
+    : campaign.kind === 'paid'
+      ? `${amount} spent`
+      : 'nothing spent';
+  return `${progress.campaign}: ${doneOf(progress)}/${progress.attempts} done${outcomes}, ${progress.running} running, ${spent}`;
+}
+
+/** What a campaign is waiting for, if anything. */
+export async function waitingNotes(sql: Sql, campaign: CampaignRow): Promise<string[]> {
+  const hosts = await awaitedHosts(sql, campaign.id);
+  return [
+    ...(campaign.back_off_ms > 0 && campaign.state === 'running'
+      ? ['Backing off after a refusal by the provider.']
+      : []),
+    ...hosts.map(
+      (host) =>
+        `Waiting for the worker on ${host}. If that host is gone for good: steelyard resume ${campaign.name} --abandon-host`,
+    ),
+  ];
+}
+
+/** Why attempts are unscored, and what to do about it. */
+export async function stateNotes(sql: Sql, campaign: CampaignRow, progress: Progress): Promise<string[]> {
+  const { name, state, reason } = campaign;
+  const reasons = await reasonsOf(sql, campaign);
+  const resumable = state !== 'running' && !campaign.imported && unfinished(progress) > 0;
+  return [
+    ...(reason ? [`${name} is ${state}: ${reason}`] : []),
+    ...reasons.map((row) => `  ${plural(row.count, 'attempt')} ${row.outcome}: ${row.reason}`),
+    ...(resumable
+      ? [
+          `To go on: steelyard resume ${name}${progress.invalid > 0 ? ' (--invalid also repeats the invalid attempts)' : ''}`,
+        ]
+      : []),
+  ];
+}

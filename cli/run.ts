@@ -1,0 +1,61 @@
+import { check, describeProblems } from '../activities/check/check.ts';
+import { freeze } from '../activities/freeze/freeze.ts';
+import { readerOf } from '../activities/host/files.ts';
+import { openHome } from '../activities/host/home.ts';
+import { sandboxInForce } from '../activities/sandbox/shell.ts';
+import { findSame, start } from '../activities/start.ts';
+import { isPaid } from '../campaign/frozen.ts';
+import { withServices } from '../worker/services.ts';
+import { EXIT, say, type Define, type ExitCode } from './command.ts';
+import { confirm } from './confirm.ts';
+import { drive, followAndReport } from './follow.ts';
+import { describeCeiling } from './plan.ts';
+import { addSelection, type Selection } from './selection.ts';
+
+interface Options extends Selection {
+  detach?: boolean;
+  yes?: boolean;
+}
+
+const define: Define = (command) =>
+  addSelection(command.argument('<file>', 'the campaign file'))
+    .option('--detach', 'start it, leave the services up and return')
+    .option('-y, --yes', "don't ask before spending")
+    .action(async (file: string, options: Options) => {
+      process.exitCode = await run(file, options);
+    });
+
+export default define;
+
+export async function run(file: string, { detach, yes, ...selection }: Options): Promise<ExitCode> {
+  const inputs = await freeze(file, selection);
+  const { frozen } = inputs;
+  if ((await sandboxInForce(frozen)).kind !== frozen.sandbox.kind)
+    say('This host has no sandbox, so the scripts run without one.');
+
+  return withServices(
+    ['postgres', 'temporal', 'worker'],
+    async (services) => {
+      const stored = await findSame(services.ledger, inputs);
+      if (isPaid(frozen) && stored?.state !== 'finished') {
+        const problems = stored
+          ? []
+          : describeProblems(await check({ home: openHome(), read: readerOf(inputs.blobs) }, frozen));
+        if (problems.length > 0) {
+          say(`The check failed, so nothing was spent:\n${problems.join('\n')}`);
+          return EXIT.gateFailed;
+        }
+        say(describeCeiling(frozen));
+        await confirm('This run spends money', yes);
+      }
+      await start(services.ledger, inputs);
+      if (!detach) return followAndReport(services, frozen.name);
+      await drive(services, frozen.name);
+      say(
+        `${frozen.name} is under way. Follow it with \`steelyard wait ${frozen.name}\`. The services stay up until \`steelyard down\`.`,
+      );
+      return EXIT.done;
+    },
+    { keep: detach },
+  );
+}

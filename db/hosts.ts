@@ -1,0 +1,47 @@
+import { rows, type Sql } from './ledger.ts';
+
+/** For a query that calls the hosts table `h`. A worker checks in every few seconds. */
+export const ALIVE = `h.seen_at > now() - interval '12 seconds'`;
+
+export async function checkIn(sql: Sql, id: string, name: string): Promise<void> {
+  await sql.query(
+    'insert into ledger.hosts (id, name) values ($1, $2) on conflict (id) do update set name = $2, seen_at = now()',
+    [id, name],
+  );
+}
+
+export async function liveHosts(sql: Sql): Promise<string[]> {
+  return (await rows<{ id: string }>(sql, `select id from ledger.hosts h where ${ALIVE}`)).map(
+    ({ id }) => id,
+  );
+}
+
+/** The hosts that are gone and that unfinished blocks are waiting for. */
+export async function awaitedHosts(sql: Sql, campaignId: number): Promise<string[]> {
+  const found = await rows<{ name: string }>(
+    sql,
+    `select h.name from ledger.hosts h where not ${ALIVE}
+     and exists (select from ledger.blocks b where b.campaign_id = $1 and b.host = h.id and b.state <> 'done')`,
+    [campaignId],
+  );
+  return found.map(({ name }) => name);
+}
+
+/** Stores what a host sees first, and gives back what is stored. */
+export async function pinFingerprints(
+  sql: Sql,
+  campaignId: number,
+  host: string,
+  seen: Record<string, string>,
+): Promise<Record<string, string>> {
+  const pins = await rows<{ subject: string; digest: string }>(
+    sql,
+    `with added as (
+       insert into ledger.fingerprints select $1, $2, key, value from json_each_text($3)
+       on conflict do nothing returning subject, digest
+     )
+     select * from added union all select subject, digest from ledger.fingerprints where campaign_id = $1 and host = $2`,
+    [campaignId, host, JSON.stringify(seen)],
+  );
+  return { ...seen, ...Object.fromEntries(pins.map(({ subject, digest }) => [subject, digest])) };
+}

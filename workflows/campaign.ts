@@ -1,0 +1,110 @@
+/**
+ * Sequencing only. The ledger decides what may run, so this workflow can be lost, started twice or
+ * continued as new at any point. Saved histories are replayed against it: see test/workflows.
+ */
+import {
+  allHandlersFinished,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  defineUpdate,
+  isCancellation,
+  log,
+  proxyActivities,
+  setHandler,
+  workflowInfo,
+  type ActivityOptions,
+} from '@temporalio/workflow';
+import type { Activities } from '../activities/activities.ts';
+import { queueOf, type Action, type CampaignInput, type OpenBlock } from '../campaign/control.ts';
+import { noProgress, type Progress } from '../campaign/progress.ts';
+
+const progressQuery = defineQuery<Progress>('progress');
+/** Sent by the Steelyard CLI after it has changed the ledger itself. */
+const wakeSignal = defineSignal('wake');
+const ACTIONS: Action[] = ['pause', 'resume', 'cancel', 'set'];
+
+// Retries have no limit, and cost nothing: a repeated activity attaches to the try that the ledger has.
+const OPTIONS: ActivityOptions = {
+  startToCloseTimeout: '30 days',
+  heartbeatTimeout: '6s',
+  retry: { initialInterval: '200ms', maximumInterval: '3s' },
+  cancellationType: 'ABANDON',
+};
+const MOST_EVENTS = 2000;
+const anyHost = proxyActivities<Activities>(OPTIONS);
+
+export async function campaign(input: CampaignInput, carried: Progress = noProgress()): Promise<Progress> {
+  let progress = carried;
+  let woken = false;
+  const wake = (): void => void (woken = true);
+  const opened =
+    typeof input === 'object' && input && 'follow' in input
+      ? Promise.resolve(input.follow)
+      : anyHost.open(input);
+
+  // One at a time, so that `pause` then `resume` can't land the other way round.
+  let controls: Promise<unknown> = opened.catch(() => {});
+  const control = (action: Action, options: unknown): Promise<Progress> => {
+    const done = controls
+      .then(async () => (progress = await anyHost.control(await opened, action, options)))
+      .finally(wake);
+    controls = done.catch((error: unknown) => log.warn(`${action} was refused`, { error }));
+    return done;
+  };
+  setHandler(progressQuery, () => progress);
+  setHandler(wakeSignal, wake);
+  for (const action of ACTIONS) {
+    setHandler(defineUpdate<Progress, [unknown]>(action), (options) => control(action, options));
+    setHandler(defineSignal<[unknown]>(action), (options) => control(action, options).then(wake, wake));
+  }
+
+  const name = await opened;
+  CancellationScope.current().cancelRequested.catch(() =>
+    CancellationScope.nonCancellable(() => control('cancel', {}).catch(wake)),
+  );
+
+  // A cancelled workflow stays until its tries have been stopped and recorded.
+  return CancellationScope.nonCancellable(async () => {
+    const driving = new Set<string>();
+    for (let quietRounds = 0; ; quietRounds = woken ? 0 : quietRounds + 1) {
+      woken = false;
+      const { blocks, again, progress: now } = await anyHost.dispatch(name);
+      progress = now;
+      for (const block of blocks) {
+        const key = `${block.id} ${block.host}`;
+        if (driving.has(key)) continue;
+        driving.add(key);
+        void runBlock(name, block)
+          .catch((error: unknown) => isCancellation(error) || log.warn('A block stopped', { error }))
+          .finally(() => (driving.delete(key), wake()));
+      }
+
+      const over = blocks.length === 0 && now.state !== 'running' && now.state !== 'paused';
+      const { historyLength, continueAsNewSuggested } = workflowInfo();
+      const full = continueAsNewSuggested || historyLength > MOST_EVENTS;
+      if (over || full) await condition(allHandlersFinished);
+      if (over && !woken) return progress;
+      // The running tries go on, and the next run attaches to them.
+      if (full) return continueAsNew<typeof campaign>({ follow: name }, progress);
+      // The ledger can also change without a signal: a host is lost, or a back-off ends.
+      if (!again)
+        await condition(
+          () => woken,
+          Math.min(1000 * 2 ** quietRounds, now.state === 'paused' ? 60_000 : 8000),
+        );
+    }
+  });
+}
+
+/** All the arms of one block, one after another, on its host. */
+async function runBlock(name: string, block: OpenBlock): Promise<void> {
+  const host = proxyActivities<Activities>({ ...OPTIONS, taskQueue: queueOf(block.host) });
+  const ref = { campaign: name, block: block.id };
+  for (let more = true; more;) {
+    const tryId = await host.attempt(ref);
+    more = tryId !== null && (await host.verify(ref, tryId));
+  }
+}
