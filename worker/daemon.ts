@@ -3,11 +3,11 @@
  * while that lock is held: after a crash or a reboot the pid may be someone else's.
  */
 import { spawn, type ChildProcess } from 'node:child_process';
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { realpathSync, renameSync, rmSync } from 'node:fs';
+import { closeSync, existsSync, openSync, renameSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from '../activities/host/lock.ts';
-import { codeOf, SetupError } from '../campaign/errors.ts';
+import { SetupError } from '../campaign/errors.ts';
+import { heirsOf, isAlive, signal } from './processes.ts';
 import { isHeld, readText, servicePath, type Service } from './state.ts';
 
 const POLL_MS = 5;
@@ -19,7 +19,7 @@ export const MAX_FAILED_STARTS = 3;
 const STOP_SIGNALS: Record<Service, NodeJS.Signals> = {
   // Postgres's fast shutdown: SIGTERM would wait for every open psql.
   postgres: 'SIGINT',
-  // SQLite commits atomically, and a graceful stop spends seconds draining long polls.
+  // SQLite commits atomically, and a graceful stop takes a second.
   temporal: 'SIGKILL',
   worker: 'SIGTERM',
 };
@@ -117,7 +117,7 @@ export async function stop(home: string, name: Service): Promise<void> {
   rmSync(servicePath(home, `${name}.pid`), { force: true });
 }
 
-export function logPath(home: string, name: Service): string {
+function logPath(home: string, name: Service): string {
   return servicePath(home, `${name}.log`);
 }
 
@@ -133,38 +133,4 @@ function alivePath(home: string, name: Service): string {
 
 function pidOf(home: string, name: Service): number {
   return Number(readText(servicePath(home, `${name}.pid`)));
-}
-
-function isAlive(pid: number): boolean {
-  if (process.platform !== 'linux') return signal(pid, 0);
-  try {
-    // A container's init may never reap, and a zombie still takes signals.
-    return !/\) [ZX] [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
-}
-
-function signal(pid: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, name);
-  } catch (error) {
-    if (codeOf(error) === 'ESRCH') return false;
-    throw error;
-  }
-}
-
-/** The processes that inherited this lock from a daemon. */
-function heirsOf(lockPath: string): number[] {
-  if (process.platform !== 'linux') return [];
-  const target = realpathSync(lockPath);
-  return readdirSync('/proc')
-    .map(Number)
-    .filter((pid) => {
-      try {
-        return readlinkSync(`/proc/${pid}/fd/3`) === target;
-      } catch {
-        return false;
-      }
-    });
 }

@@ -1,10 +1,9 @@
 /** The home's own Postgres: no TCP port, a socket in the data folder, and a password. */
-import { spawnSync, type ChildProcess } from 'node:child_process';
+import { execFileSync, spawnSync, type ChildProcess } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
-import { chownSync, existsSync, lstatSync, mkdirSync, realpathSync, renameSync } from 'node:fs';
-import { rmSync, symlinkSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { codeOf, SetupError } from '../campaign/errors.ts';
+import { codeOf, InputError, messageOf, SetupError } from '../campaign/errors.ts';
 import { exitOf, launch, type Server } from './daemon.ts';
 import { readText, remember, servicePath } from './state.ts';
 
@@ -36,11 +35,25 @@ export const postgres: Server = {
 
 export function usesLocalPostgres(home: string): boolean {
   const url = process.env.DATABASE_URL;
+  // `pg` would read anything else as a host name, and send it the credentials.
+  if (url && !/^postgres(ql)?:\/\//.test(url)) {
+    throw new InputError(
+      'DATABASE_URL must start with postgresql://. Correct it, or unset it to use a local Postgres.',
+    );
+  }
   return !url || (existsSync(passwordPath(home)) && url === localUrl(home));
 }
 
 export function databaseUrlOf(home: string): string {
   return process.env.DATABASE_URL || localUrl(home);
+}
+
+/** It never quotes the URL, which holds a password. */
+export function externalFailure(error: unknown): SetupError {
+  return new SetupError(
+    `Can't use the Postgres that DATABASE_URL names: ${messageOf(error) || codeOf(error)}. ` +
+      'Check it, or unset it to use a local Postgres.',
+  );
 }
 
 /** The major version that the data folder needs, or null before there is one. */
@@ -102,11 +115,11 @@ function asOwnerOf(folder: string): string[] {
   if (process.getuid!() !== 0) return [];
   const mapped = [`--map-user=${NOBODY}`, `--map-group=${NOBODY}`];
   if (spawnSync('unshare', [...mapped, 'true']).status === 0) {
-    chownSync(folder, 0, 0);
+    giveTo(0, folder);
     return ['unshare', ...mapped];
   }
   // Containers often forbid user namespaces.
-  chownSync(folder, NOBODY, NOBODY);
+  giveTo(NOBODY, folder);
   return [
     'setpriv',
     `--reuid=${NOBODY}`,
@@ -116,6 +129,10 @@ function asOwnerOf(folder: string): string[] {
     '--inh-caps=+dac_override',
     '--ambient-caps=+dac_override',
   ];
+}
+
+function giveTo(id: number, folder: string): void {
+  if (lstatSync(folder).uid !== id) execFileSync('chown', ['-R', `${id}:${id}`, folder]);
 }
 
 function localUrl(home: string): string {

@@ -7,7 +7,7 @@ import { distPath, openHome } from '../activities/host/home.ts';
 import { codeOf, messageOf, SetupError } from '../campaign/errors.ts';
 import type { Ledger } from '../db/ledger.ts';
 import { ALL_SERVICES, joinUsers, leaveUsers, pin, startServices } from './lifecycle.ts';
-import { databaseUrlOf, usesLocalPostgres } from './postgres.ts';
+import { databaseUrlOf, externalFailure, usesLocalPostgres } from './postgres.ts';
 import { workerLockPath, type Service } from './state.ts';
 
 export { databaseUrlOf, workerLockPath, type Service };
@@ -86,12 +86,7 @@ async function connectLedger(home: string, revive: () => Promise<void>): Promise
       return await openLedger(databaseUrlOf(home));
     } catch (error) {
       if (error instanceof SetupError) throw error;
-      if (!usesLocalPostgres(home)) {
-        throw new SetupError(
-          `Can't use the Postgres that DATABASE_URL names: ${messageOf(error) || codeOf(error)}. ` +
-            'Check it, or unset it to use a local Postgres.',
-        );
-      }
+      if (!usesLocalPostgres(home)) throw externalFailure(error);
       // Ours may have been killed since it was seen running.
       if (!LOST_CONNECTION.test(codeOf(error) ?? messageOf(error)) || Date.now() > deadline) throw error;
       await sleep(50);

@@ -10,12 +10,16 @@ import { isRunning, launch, stop, type Server } from './daemon.ts';
 import { ensureTemporal } from './programs.ts';
 import { readText, servicePath } from './state.ts';
 
+// A power cut may lose the last steps and can't corrupt the store. The ledger has what matters.
 const PRAGMAS = ['journal_mode=WAL', 'synchronous=NORMAL'];
 
 const DYNAMIC_CONFIG = {
   // The default lets the server look for new tasks only 20 times a second.
   'history.transferProcessorMaxPollRPS': 10_000,
-  // It would report to Temporal's makers.
+  // One worker needs no partitions, and forwarding a task between them is slow.
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
+  // Nothing here should call out.
   'frontend.enableServerVersionCheck': false,
 };
 
