@@ -14,8 +14,14 @@ export function countOutcomes(attempts: readonly Attempt[]): Record<Outcome, num
 }
 
 /** Over all of an arm's scored attempts, whether or not their partners were scored. */
-export function summarizeArm(results: Results, engine: EngineRuns, arm: ArmRuns, brief: boolean): ArmSummary {
+export function summarizeArm(
+  results: Results,
+  engine: EngineRuns,
+  arm: ArmRuns,
+  perTask: readonly MetricName[],
+): ArmSummary {
   const names = ATTEMPT_METRICS.filter((name) => engine.measured.has(name));
+  const taskNames = names.filter((name) => perTask.includes(name));
   const scored = arm.attempts.filter(isScored);
   const stops = groupBy(scored, (attempt) => attempt.stopped_by);
   return {
@@ -26,7 +32,10 @@ export function summarizeArm(results: Results, engine: EngineRuns, arm: ArmRuns,
     retried: arm.attempts.filter((attempt) => attempt.tries > 1).length,
     cli_gap: cliGap(scored),
     tools: toolsOf(results, engine.name, arm.name),
-    tasks: brief ? [] : [...arm.tasks].map(([task, attempts]) => ({ task, ...groupOf(attempts, names) })),
+    tasks: [...(perTask.length > 0 ? arm.tasks : [])].map(([task, attempts]) => ({
+      task,
+      ...groupOf(attempts, taskNames),
+    })),
   };
 }
 

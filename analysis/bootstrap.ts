@@ -26,7 +26,7 @@ export function bootstrap(
 ): Interval | null {
   const k = tasks.length;
   if (k < 2) return null;
-  const totals = Float64Array.from(tasks.flatMap((task) => [task.baseline, task.arm]));
+  const totals = new Float64Array(tasks.flatMap((task) => [task.baseline, task.arm]));
   const seed = fnv1a(label) || 1n;
   const state = Int32Array.of(Number(seed >> 32n), Number(seed & 0xffffffffn));
   const reductions = new Float64Array(REPLICATES);
@@ -46,7 +46,8 @@ function replicate(totals: Float64Array, k: number, state: Int32Array): number {
     const carry = (((low >>> 0) * TIMES_LOW + PLUS_LOW - (next >>> 0)) / 2 ** 32 + 0.5) | 0;
     high = (Math.imul(high, TIMES_LOW) + Math.imul(low, TIMES_HIGH) + PLUS_HIGH + carry) | 0;
     low = next;
-    const index = 2 * ((high >>> 0) % (k >>> 0));
+    // Twice `high % k`, which V8 works out three times as slowly for unsigned values.
+    const index = (high - Math.imul((high >>> 0) / k, k)) << 1;
     baseline += totals[index]!;
     arm += totals[index + 1]!;
   }

@@ -83,18 +83,20 @@ export function theseTasks(tasks: readonly TaskTotals[], scripted: boolean): Est
   const repeats = runs - tasks.length;
   if (scripted ? runs < 2 : repeats < 2 && runs < 5) return null;
 
+  // Degrees of freedom from the variances seen run high when a large task is quiet by luck, so they are
+  // capped by what the tasks' sizes alone would give.
   const seen = new Satterthwaite();
   const expected = new Satterthwaite();
-  const lone = { count: 0, variance: 0, size: 0 };
+  const lone = { count: 0, variance: 0 };
   for (const task of tasks) {
-    const size = ((task.baseline / baseline + task.arm / arm) / 2) ** 2;
+    const share = shareOf(task, baseline, arm);
+    const size = share ** 2;
     if (task.baselineRuns < 2 || task.armRuns < 2) {
       // A task run once shows no spread of its own. Its distance from the others stands in, which errs wide.
-      const rest = 1 - Math.sqrt(size);
+      const rest = 1 - share;
       if (rest <= 0) return null;
       lone.count++;
       lone.variance += ((task.arm / arm - task.baseline / baseline) / rest) ** 2;
-      lone.size += size;
       expected.add(size, 1);
       continue;
     }
@@ -122,6 +124,10 @@ export function theseTasks(tasks: readonly TaskTotals[], scripted: boolean): Est
     error: variance < NO_SPREAD ? 0 : Math.sqrt(variance),
     degrees: still ? expected.degrees : Math.min(seen.degrees, expected.degrees),
   };
+}
+
+function shareOf(task: TaskTotals, baseline: number, arm: number): number {
+  return (task.baseline / baseline + task.arm / arm) / 2;
 }
 
 /** Missing pairs shift the sums toward the tasks that kept theirs. This is the ratio without that shift. */
@@ -157,7 +163,9 @@ export function newTasks(
   const without = tasks.map((task) => Math.log((arm - task.arm) / (baseline - task.baseline)));
   const variance = (comoment(without, without) * (k - 1)) / k;
   if (!Number.isFinite(variance) || variance < NO_SPREAD) return null;
-  const degrees = k - 1;
+  // A few large tasks say less than as many equal ones. This is Kish's effective count, over k.
+  const evenness = 1 / k / sum(tasks.map((task) => shareOf(task, baseline, arm) ** 2));
+  const degrees = Math.max(1, (k - 1) * evenness);
   // A few tasks can agree by luck, more closely than the noise of their own runs allows.
   const least = (within?.error ?? 0) / critical(alpha, degrees);
   return { logRatio: Math.log(arm / baseline), error: Math.max(Math.sqrt(variance), least), degrees };

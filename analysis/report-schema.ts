@@ -6,6 +6,7 @@ import { OUTCOMES } from '../campaign/outcome.ts';
 const count = z.int().min(0);
 const figure = z.number().nullable();
 const metricName = z.enum(METRICS);
+const headline = z.enum(['total_tokens', 'context_tokens']).describe('The metric that the verdict is about');
 const interval = z
   .tuple([z.number(), z.number()])
   .nullable()
@@ -77,7 +78,7 @@ const ordered = reduction.extend({ pairs: count });
 
 const comparison = z.strictObject({
   ...subject,
-  headline: metricName,
+  headline,
   pairs: count.describe('Valid pairs; 0 where the runs are unpaired'),
   attempted_pairs: count.describe('Pairs that were due, valid or not'),
   left_out: z.array(z.strictObject({ reason: z.string(), count })),
@@ -129,7 +130,7 @@ const stop = z.strictObject({ round: count, reason: z.string() });
 const enginePins = z.strictObject({
   engine: z.string(),
   kind: z.string().nullable(),
-  headline: metricName,
+  headline,
   estimated: z.boolean().describe('Its tokens are estimates, and no provider reported them'),
   tokenizer: z.string().nullable(),
   cli_versions: z.array(z.string()),

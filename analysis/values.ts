@@ -1,4 +1,4 @@
-import { HOST_METRICS, METRICS, type MetricName } from '../campaign/metrics.ts';
+import { METRICS, type MetricName } from '../campaign/metrics.ts';
 import type { Distribution } from './report-schema.ts';
 import type { Attempt } from './results.ts';
 
@@ -45,8 +45,6 @@ export const VALUE: Record<MetricName, Value> = {
 
 export const isConcordant = (name: MetricName): boolean => name.startsWith('concordant_');
 
-export const dependsOnHost = (name: string): boolean => (HOST_METRICS as readonly string[]).includes(name);
-
 /** The metrics that one attempt has by itself. */
 export const ATTEMPT_METRICS = METRICS.filter((name) => !isConcordant(name));
 
@@ -58,7 +56,7 @@ export function sum(values: readonly number[]): number {
 
 export function ascending(values: readonly number[]): ArrayLike<number> {
   // A typed array sorts faster, but costs more to make than a short list takes to sort.
-  return values.length > 32 ? Float64Array.from(values).sort() : values.toSorted((a, b) => a - b);
+  return values.length > 32 ? new Float64Array(values).sort() : values.toSorted((a, b) => a - b);
 }
 
 export function median(sorted: ArrayLike<number>): number {

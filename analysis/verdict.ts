@@ -1,5 +1,6 @@
+import { CONCORDANT } from '../campaign/metrics.ts';
 import { plural } from '../campaign/text.ts';
-import type { Comparison, Interval, Metric } from './report-schema.ts';
+import type { Comparison, Interval } from './report-schema.ts';
 import { sum } from './values.ts';
 import { number, percent } from './wording.ts';
 
@@ -41,8 +42,7 @@ function mayBeGivingUp({ solve_rate: rate, metrics, headline }: Figures): boolea
   if (rate.arm.solved === rate.arm.assessed) return false;
   if (rate.arm.solved === 0 || rate.ci![1] < 0) return true;
   const all = metrics[headline];
-  const both: Metric =
-    metrics[headline === 'context_tokens' ? 'concordant_context_tokens' : 'concordant_total_tokens'];
+  const both = metrics[CONCORDANT[headline]];
   const shown = both.ci !== null && both.ci[0] > 0;
   if (rate.delta_points! < 0) return !(shown && (all.per_solve_reduction_percent ?? 0) > 0);
   if (both.reduction_percent === null) return rate.delta_points === 0;

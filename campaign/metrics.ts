@@ -38,3 +38,13 @@ export const HOST_METRICS = ['agent_ms', 'cpu_ms', 'peak_memory_bytes'] as const
 
 export const METRICS = [...USAGE_METRICS, ...ESTIMATE_METRICS, ...ACTIVITY_METRICS, ...HOST_METRICS] as const;
 export type MetricName = (typeof METRICS)[number];
+
+/** Each headline metric, over the pairs that both arms solved. */
+export const CONCORDANT = {
+  total_tokens: 'concordant_total_tokens',
+  context_tokens: 'concordant_context_tokens',
+} as const;
+
+export function isEstimate(name: string): boolean {
+  return (ESTIMATE_METRICS as readonly string[]).includes(name);
+}

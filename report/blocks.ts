@@ -7,6 +7,7 @@ import { amount, comparisonBlocks, labelOf } from './comparison-blocks.ts';
 import { details, list, paragraph, section, table, type Block } from './document.ts';
 
 const LISTED_IN_BRIEF = 8;
+const TOOLS_IN_BRIEF = 30;
 
 export function blocksOf(report: Report, full: boolean): Block[] {
   const { comparisons } = report;
@@ -118,7 +119,7 @@ function leftOutLine({ engine, arm, outcome, reason, attempts }: Report['left_ou
 
 function toolLines({ engine, arm, tools }: ArmSummary, full: boolean): string[] {
   if (tools.servers === null && tools.observed === null) return [];
-  const names = (all: string[]): string => some(all, full ? Infinity : LISTED_IN_BRIEF, String).join(', ');
+  const names = (all: string[]): string => some(all, full ? Infinity : TOOLS_IN_BRIEF, String).join(', ');
   const servers = tools.servers?.map(
     ({ name, tools: subset }) => `${name} (${subset ? names(subset) : 'all tools'})`,
   );
@@ -126,12 +127,22 @@ function toolLines({ engine, arm, tools }: ArmSummary, full: boolean): string[] 
     servers && (servers.length > 0 ? `MCP ${servers.join(', ')}` : 'no MCP server'),
     tools.hosted.length > 0 && `hosted ${names(tools.hosted)}`,
     tools.denied_commands.length > 0 && `denied ${names(tools.denied_commands)}`,
-    tools.observed && `offered ${names(tools.observed) || 'no tools'}`,
+    tools.observed && `seen with ${names(tools.observed) || 'no tools'}`,
   ].filter(Boolean);
-  const catalogs = Object.entries(full ? tools.catalogs : {}).map(
-    ([server, catalog]) => `${arm} on ${engine}, catalog of ${server}: ${facts(catalog)}`,
+  const catalogs = Object.entries(tools.catalogs).map(
+    ([server, catalog]) => `${arm} on ${engine}, catalog of ${server}: ${catalogFacts(catalog, full)}`,
   );
   return [`${arm} on ${engine}: ${parts.join('; ')}`, ...catalogs];
+}
+
+/** The server's whole list, then the part that the agent was offered. Bytes, because they aren't usage. */
+function catalogFacts(catalog: unknown, full: boolean): string {
+  const { tools, bytes, offered } = (catalog ?? {}) as { tools?: number; bytes?: number; offered?: unknown };
+  const size =
+    full || tools === undefined
+      ? facts(catalog)
+      : `${plural(tools, 'tool')} in ${plural(bytes ?? 0, 'byte')}`;
+  return offered ? `${size}; offered ${catalogFacts(offered, full)}` : size;
 }
 
 /** The plain values of a receipt. */

@@ -1,6 +1,6 @@
 import type { Comparison, Reduction } from '../analysis/report-schema.ts';
 import { dollars, number, percent, span, UNKNOWN } from '../analysis/wording.ts';
-import { ESTIMATE_METRICS, METRICS, type MetricName } from '../campaign/metrics.ts';
+import { CONCORDANT, isEstimate, METRICS, type MetricName } from '../campaign/metrics.ts';
 import { plural } from '../campaign/text.ts';
 import { details, heading, list, paragraph, table, type Block } from './document.ts';
 
@@ -17,7 +17,7 @@ const MAIN_METRICS: readonly MetricName[] = [
 const TASKS_IN_BRIEF = 12;
 
 export function labelOf(name: MetricName): string {
-  return (ESTIMATE_METRICS as readonly string[]).includes(name) ? `${name} (est.)` : name;
+  return isEstimate(name) ? `${name} (est.)` : name;
 }
 
 export function amount(name: MetricName, value: number | null, decimals = 0): string {
@@ -73,8 +73,7 @@ export function comparisonBlocks(comparison: Comparison, alone: boolean, full: b
 function remarks(comparison: Comparison): string[] {
   const { solve_rate: rate, headline, metrics, left_out: leftOut } = comparison;
   const { delta, per_solve_reduction_percent: perSolve, ci, ci_new_tasks: onNew } = metrics[headline];
-  const both =
-    metrics[headline === 'context_tokens' ? 'concordant_context_tokens' : 'concordant_total_tokens'];
+  const both = metrics[CONCORDANT[headline]];
   const failures = rate.baseline.solved + rate.arm.solved < rate.baseline.assessed + rate.arm.assessed;
   const unknown = MAIN_METRICS.filter((name) => metrics[name].unknown > 0 && metrics[name].baseline !== null);
   return [

@@ -1,6 +1,14 @@
 import { stringify } from 'csv-stringify/sync';
-import type { Comparison, Interval, Metric, Reduction, Report } from '../analysis/report-schema.ts';
-import { ESTIMATE_METRICS, METRICS } from '../campaign/metrics.ts';
+import type {
+  ArmSummary,
+  Comparison,
+  Interval,
+  Metric,
+  Reduction,
+  Report,
+  Subject,
+} from '../analysis/report-schema.ts';
+import { isEstimate, METRICS } from '../campaign/metrics.ts';
 import { inline } from './text.ts';
 
 const COLUMNS = `campaign kind engine baseline arm task metric estimated pairs left_out
@@ -12,7 +20,10 @@ type Row = Record<string, unknown>;
 
 /** A row for each comparison and metric, then one for each task. Unknown is an empty cell. */
 export function renderCsv(report: Report): string {
-  const rows = report.comparisons.flatMap((comparison) => comparisonRows(report, comparison));
+  const rows =
+    report.comparisons.length > 0
+      ? report.comparisons.flatMap((comparison) => comparisonRows(report, comparison))
+      : report.arms.flatMap((arm) => loneRows(report, arm));
   // A spreadsheet runs a text cell that starts like a formula. Numbers stay numbers, negative ones too.
   const text = (value: string): string =>
     inline(value).replace(/^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=\s*[=+\-@])/g, "'");
@@ -30,7 +41,7 @@ function comparisonRows(report: Report, comparison: Comparison): Row[] {
   const row = (metric: string, figures: Reduction): Row => ({
     ...keys,
     metric,
-    estimated: (ESTIMATE_METRICS as readonly string[]).includes(metric),
+    estimated: isEstimate(metric),
     baseline_value: figures.baseline,
     arm_value: figures.arm,
     reduction_percent: figures.reduction_percent,
@@ -72,7 +83,26 @@ function comparisonRows(report: Report, comparison: Comparison): Row[] {
   ];
 }
 
-function pinsOf({ pins }: Report, comparison: Comparison): Row {
+function loneRows(report: Report, { engine, arm, metrics, solve_rate_percent: rate }: ArmSummary): Row[] {
+  const keys = { campaign: report.campaign, kind: report.kind, engine, arm };
+  return [
+    ...Object.entries(metrics).map(([metric, { sum }]) => ({
+      ...keys,
+      metric,
+      estimated: isEstimate(metric),
+      arm_value: sum,
+    })),
+    {
+      ...keys,
+      metric: 'solve_rate',
+      estimated: false,
+      arm_value: rate,
+      ...pinsOf(report, { engine, baseline: arm, arm }),
+    },
+  ];
+}
+
+function pinsOf({ pins }: Report, comparison: Subject): Row {
   const engine = pins.engines.find((one) => one.engine === comparison.engine)!;
   const arms = engine.arms.filter(({ arm }) => arm === comparison.baseline || arm === comparison.arm);
   const joined = (values: string[]): string => [...new Set(values)].join(' ');

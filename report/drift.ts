@@ -6,7 +6,9 @@ import { plural } from '../campaign/text.ts';
 import { inline } from './text.ts';
 
 const SHOWN = 20;
-const OF_THE_HOST = new RegExp(`\\b(${HOST_METRICS.join('|')}|wall_overhead|fingerprints?|hosts)\\b`);
+const OF_THE_HOST = new RegExp(
+  `\\b(${HOST_METRICS.join('|')}|wall_overhead)\\b|^pins\\.(hosts|.*\\.fingerprints)|^- fingerprint of | fingerprint: `,
+);
 
 type Format = 'text' | 'md' | 'json' | 'csv';
 

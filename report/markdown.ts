@@ -9,14 +9,19 @@ export function renderMarkdown(report: Report): string {
 
 /** Text that GitHub shows as written: no markup, and no link, mention or issue reference. */
 function escape(text: string): string {
-  return inline(text)
+  const marked = inline(text)
     .trim()
     .replace(
       /[\\`*[\]|~]|(?<![a-z\d])_|_(?![a-z\d])|\$(?!\d)|^[#+]|^-(?![\d$]|$)|(?<=^\d+)[.)](?= )/gi,
       '\\$&',
-    )
-    .replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`)
-    .replace(/(?<=@|(?<!&)#|:(?=\/\/)|www(?=\.))/gi, '<!-- -->');
+    );
+  return escapeHtml(marked);
+}
+
+function escapeHtml(text: string): string {
+  return text
+    .replace(/[&<>]/g, (character) => ({ '&': '&amp;', '<': '&lt;', '>': '&gt;' })[character]!)
+    .replace(/(?<=[@#]|:(?=\/\/)|www(?=\.))/gi, '<!-- -->');
 }
 
 function render(block: Block): string {
@@ -34,10 +39,7 @@ function render(block: Block): string {
     }
     case 'details': {
       // A summary is HTML, where backslashes would show.
-      const title = inline(block.title).replace(
-        /[^\w ,.-]/gu,
-        (character) => `&#${character.codePointAt(0)};`,
-      );
+      const title = escapeHtml(inline(block.title));
       return [`<details><summary>${title}</summary>`, ...block.blocks.map(render), '</details>'].join('\n\n');
     }
   }
