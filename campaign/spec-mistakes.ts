@@ -63,7 +63,9 @@ function isWrongType(issue: Issue): boolean {
 function expectation(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'invalid_type':
-      return TYPES[issue.expected];
+      return issue.input === null
+        ? TYPES[issue.expected]?.replace(/\. .*/, '. Fill it in.')
+        : TYPES[issue.expected];
     case 'invalid_value': {
       const values = issue.values.map(String);
       return `expected ${values.join(' or ')}. ${suggest(String(issue.input), values, 'Choose one.')}`;

@@ -13,7 +13,7 @@ export const settings = z.record(z.string(), z.unknown()).default({});
 export const word = z.string().meta({ type: ['string', 'number', 'boolean'] });
 
 function nameOf(pattern: RegExp, marks: string, length: number): z.ZodString {
-  const rule = `up to ${length} letters, digits, ${marks}, starting with a letter or digit`;
+  const rule = `up to ${length} ASCII letters, digits, ${marks}, starting with a letter or digit`;
   return z
     .string()
     .regex(

@@ -12,6 +12,13 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'Put text that starts with "!" in quotes.',
 };
 
+/** What comes along when a file is pasted from a page or a chat. */
+const PASTED: [RegExp, string][] = [
+  [/^```/, 'Remove the Markdown fence.'],
+  [/\u00a0/, 'Replace the non-breaking spaces with plain ones.'],
+  [/^\s*\/[/*]/, 'Start a comment with "#".'],
+];
+
 /** Parses YAML, and so JSON, keeping each key's line. A file that can't be parsed is refused at once. */
 export function parseSource(file: string, text: string, mistakes: Mistake[]): Place {
   const lines = new LineCounter();
@@ -26,7 +33,11 @@ export function parseSource(file: string, text: string, mistakes: Mistake[]): Pl
     reader.refuse(error.pos[0], 'expected one YAML document, got a second. Remove this "---" line.');
   }
   if (error) {
-    const advice = ADVICE[error.code] ?? 'Check the indentation, quotes and brackets at and above this line.';
+    const line = text.slice(text.lastIndexOf('\n', error.pos[0] - 1) + 1).split('\n', 1)[0]!;
+    const advice =
+      PASTED.find(([sign]) => sign.test(line))?.[1] ??
+      ADVICE[error.code] ??
+      'Check the indentation, quotes and brackets at and above this line.';
     reader.refuse(error.pos[0], `expected YAML or JSON, got a syntax error: ${error.message}. ${advice}`);
   }
   return reader.read(document);
@@ -93,6 +104,12 @@ class Reader {
     this.characters += source.length;
     if (/[\0\p{Surrogate}]/u.test(source)) {
       this.fault(start(node), 'expected text, got a NUL or half of a surrogate pair. Remove it.');
+    }
+    if (node.type === 'PLAIN' && source.includes(' ') && /^\d/.test(node.comment ?? '')) {
+      this.fault(
+        start(node),
+        `expected whole text, got it cut short by the comment ${shown(`#${node.comment}`)}. Put it in quotes.`,
+      );
     }
     return value === null || typeof value === 'boolean' || Number.isFinite(value) ? value : source;
   }
