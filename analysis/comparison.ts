@@ -6,7 +6,7 @@ import { measure, metricOf, reductionOf } from './measure.ts';
 import { countPairs, countSolved, match, narrow, type Matched, type Sides } from './pairing.ts';
 import { differenceInterval, medianInterval, rateInterval, type Solves } from './proportions.ts';
 import type { Comparison, Interval, Metric, Subject } from './report-schema.ts';
-import { ascending, isConcordant, nearestRank, sum } from './values.ts';
+import { ascending, isConcordant, knownValues, nearestRank, sum } from './values.ts';
 import { verdictOf } from './verdict.ts';
 
 export interface Method {
@@ -63,12 +63,20 @@ export function compare(engine: EngineRuns, subject: Subject, method: Method): C
   };
   return {
     ...figures,
-    verdict: verdictOf(figures, corrected),
+    verdict: verdictOf(figures, corrected, largestOf(matched, headline)),
     wall_overhead: wallOverhead(matched, alpha),
     order: orderEffect(matched, engine, alpha),
     tasks: matched.tasks.map((sides) => taskRow(sides, engine, method)),
     notes: modelNotes(matched, subject),
   };
+}
+
+function largestOf({ tasks }: Matched, name: MetricName): number {
+  const values = knownValues(
+    tasks.flatMap(({ baseline, arm }) => baseline.concat(arm)),
+    name,
+  );
+  return values.reduce((most, value) => Math.max(most, value), 0);
 }
 
 function solveRate(matched: Matched, bothSolved: number, alpha: number): Comparison['solve_rate'] {

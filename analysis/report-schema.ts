@@ -163,7 +163,16 @@ export const reportSchema = z
       .nullable()
       .describe('With stop_early: the rounds looked at, and the level per look that gives 95% over all'),
     outcomes: z.record(z.enum(OUTCOMES), count),
-    spend: z.strictObject({ tries: count, tokens: figure, usd: figure, unknown_tries: count }),
+    spend: z
+      .strictObject({
+        tries: count,
+        tokens: figure,
+        usd: figure,
+        unknown_tries: count,
+        known_tokens: count,
+        known_usd: z.number(),
+      })
+      .describe('Over every try. A total with an unknown part is null, and at least its known part'),
     comparisons: z.array(comparison),
     gates: z.array(gate),
     arms: z.array(armSummary),

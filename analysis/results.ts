@@ -60,6 +60,9 @@ export interface Spend {
   usd: number | null;
   /** Tries whose tokens are unknown. */
   unknown_tries: number;
+  /** The part of each total that is known. */
+  known_tokens: number;
+  known_usd: number;
 }
 
 /** From the receipts of the first scored attempt of one engine and arm. */

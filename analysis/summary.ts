@@ -38,7 +38,7 @@ export function summarize(results: Results, options: Options = {}): Report {
     exploratory: campaign.exploratory,
     sequential: looks.length > 0 ? { looks, level_percent: 100 * (1 - alpha), stopped } : null,
     outcomes: countOutcomes(results.attempts),
-    spend: { tries: spend.tries, tokens: spend.tokens, usd: spend.usd, unknown_tries: spend.unknown_tries },
+    spend,
     comparisons,
     gates,
     arms: runs.map(({ engine, arm }) => summarizeArm(results, engine, arm, perTask)),

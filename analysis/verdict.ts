@@ -7,8 +7,8 @@ import { number, percent } from './wording.ts';
 type Figures = Omit<Comparison, 'verdict' | 'wall_overhead' | 'order' | 'tasks' | 'notes'>;
 type Result = Comparison['verdict']['result'];
 
-/** `ci` is the headline's interval, corrected for the number of comparisons. */
-export function verdictOf(figures: Figures, ci: Interval | null): Comparison['verdict'] {
+/** `ci` is the headline's interval, corrected for the number of comparisons, and `largest` its dearest attempt. */
+export function verdictOf(figures: Figures, ci: Interval | null, largest: number): Comparison['verdict'] {
   const { arm, baseline } = figures;
   const metric = figures.metrics[figures.headline];
   const tokens = figures.headline === 'context_tokens' ? 'estimated context tokens' : 'total tokens';
@@ -17,7 +17,7 @@ export function verdictOf(figures: Figures, ci: Interval | null): Comparison['ve
     return { result: 'undecided', ci, sentence };
   }
   const seen: Result = ci && ci[0] > 0 ? 'cheaper' : ci && ci[1] < 0 ? 'dearer' : 'undecided';
-  const doubt = doubtAbout(seen, figures);
+  const doubt = seen === 'undecided' ? null : doubtAbout(seen, figures, ci!, largest);
   const result = doubt ? 'undecided' : seen;
   const range = ci ? `95% interval: ${between(ci)}` : 'too little data for an interval';
   const used = `${arm} used ${change(metric.reduction_percent)} ${tokens} than ${baseline} (${range}${gaps(figures)})`;
@@ -25,11 +25,12 @@ export function verdictOf(figures: Figures, ci: Interval | null): Comparison['ve
   return { result, ci, sentence: `${word}: ${used}${solving(figures)}${doubt ? `; ${doubt}` : ''}.` };
 }
 
-function doubtAbout(seen: Result, figures: Figures): string | null {
-  if (seen === 'undecided') return null;
+function doubtAbout(seen: Result, figures: Figures, [low, high]: Interval, largest: number): string | null {
   if (seen === 'cheaper' && mayBeGivingUp(figures)) return 'the saving may come from giving up';
   // The attempts that lose their usage are the killed ones, and those tend to be the dearest.
-  if (figures.metrics[figures.headline].unknown > 0) return 'the unknown usage could reverse this';
+  const { unknown, baseline } = figures.metrics[figures.headline];
+  const margin = (baseline! * (seen === 'cheaper' ? low : -high)) / 100;
+  if (unknown * largest >= margin) return 'the unknown usage could reverse this';
   const { ci, reduction_percent: saved } = figures.metrics.cost_usd;
   if (ci && (seen === 'cheaper' ? ci[1] < 0 : ci[0] > 0)) {
     return `in dollars it cost ${percent(Math.abs(saved!))} ${saved! < 0 ? 'more' : 'less'}`;

@@ -1,39 +1,25 @@
 import type { Attempt, CampaignRow, Observed, Results, Spend } from '../analysis/results.ts';
-import { InputError } from '../campaign/errors.ts';
+import { getCampaign } from './campaigns.ts';
 import { one, rows, type Sql } from './ledger.ts';
 
 export type { Results };
 
-const NAMES_LISTED = 20;
-
 export async function readResults(sql: Sql, name: string): Promise<Results> {
-  const [found] = await rows<CampaignRow & { id: number }>(
+  const { id } = await getCampaign(sql, name);
+  const campaign = await one<CampaignRow>(
     sql,
-    `select id, name, kind, frozen, baseline, paired, source, steelyard_version, state, samples, exploratory,
+    `select name, kind, frozen, baseline, paired, source, steelyard_version, state, samples, exploratory,
        stopped, grading
-     from ledger.campaigns where name = $1`,
-    [name],
+     from ledger.campaigns where id = $1`,
+    [id],
   );
-  if (!found) throw await unknownCampaign(sql, name);
-  const { id, ...campaign } = found;
+  const free = campaign.frozen?.engines.filter(({ kind }) => kind === 'script').map((engine) => engine.name);
   return {
     campaign,
     attempts: await readAttempts(sql, id),
-    spend: await readSpend(sql, id),
+    spend: await readSpend(sql, id, free ?? []),
     observed: await readObserved(sql, id),
   };
-}
-
-export async function unknownCampaign(sql: Sql, name: string): Promise<InputError> {
-  const found = await rows<{ name: string }>(sql, 'select name from ledger.campaigns order by id desc');
-  const names = found.map((row) => row.name);
-  const more = names.length > NAMES_LISTED ? ` and ${names.length - NAMES_LISTED} more` : '';
-  const known =
-    names.length === 0
-      ? 'The ledger is empty: start one with `steelyard run FILE`.'
-      : `The ledger has: ${names.slice(0, NAMES_LISTED).join(', ')}${more}.`;
-  const hint = names.includes(`${name}.rehearsal`) ? ` Its rehearsal is named ${name}.rehearsal.` : '';
-  return new InputError(`No campaign is named "${name}".${hint} ${known}`);
 }
 
 function readAttempts(sql: Sql, id: number): Promise<Attempt[]> {
@@ -52,15 +38,20 @@ function readAttempts(sql: Sql, id: number): Promise<Attempt[]> {
 }
 
 // Dollars are added as `numeric`, so that the total doesn't depend on the order of the rows.
-function readSpend(sql: Sql, id: number): Promise<Spend> {
+function readSpend(sql: Sql, id: number, freeEngines: string[]): Promise<Spend> {
   return one<Spend>(
     sql,
-    `select count(*) as tries, count(*) - count(t.spent_tokens) as unknown_tries,
-       case when count(t.spent_tokens) = count(*) then coalesce(sum(t.spent_tokens), 0) end as tokens,
-       case when count(t.spent_usd) = count(*) then coalesce(sum(t.spent_usd::numeric), 0) end as usd
-     from ledger.attempts a join ledger.tries t on t.attempt_id = a.id
-     where a.campaign_id = $1`,
-    [id],
+    `select count(*) as tries, count(*) - count(tokens) as unknown_tries,
+       case when count(tokens) = count(*) then coalesce(sum(tokens), 0) end as tokens,
+       case when count(usd) = count(*) then coalesce(sum(usd), 0) end as usd,
+       coalesce(sum(tokens), 0) as known_tokens, coalesce(sum(usd), 0) as known_usd
+     from (
+       select case when a.engine = any($2) then 0 else t.spent_tokens end as tokens,
+         case when a.engine = any($2) then 0 else t.spent_usd::numeric end as usd
+       from ledger.attempts a join ledger.tries t on t.attempt_id = a.id
+       where a.campaign_id = $1
+     ) spent`,
+    [id, freeEngines],
   );
 }
 

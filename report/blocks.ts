@@ -67,18 +67,20 @@ function armBlocks({ arms, pins, spend, kind }: Report, full: boolean): Block[] 
       rows,
     );
   });
-  if (kind === 'paid' || kind === 'rehearsal') {
-    const tokens =
-      spend.tokens === null
-        ? `unknown tokens in ${number(spend.unknown_tries)}`
-        : plural(spend.tokens, 'token');
-    const cost =
-      kind === 'rehearsal' ? 'nothing paid' : spend.usd === null ? 'cost unknown' : dollars(spend.usd);
-    blocks.push(
-      paragraph(`Spend over ${plural(spend.tries, 'try', 'tries')}, scored or not: ${tokens}, ${cost}.`),
-    );
-  }
+  if (kind === 'paid' || kind === 'rehearsal') blocks.push(paragraph(spendLine(spend, kind === 'paid')));
   return full ? [...blocks, ...arms.flatMap(distributions)] : blocks;
+}
+
+function spendLine(spend: Report['spend'], paid: boolean): string {
+  const total = (
+    whole: number | null,
+    known: number,
+    write: (value: number) => string,
+    noun: string,
+  ): string => (whole !== null ? write(whole) : known > 0 ? `at least ${write(known)}` : `${noun} unknown`);
+  const tokens = total(spend.tokens, spend.known_tokens, (count) => plural(count, 'token'), 'tokens');
+  const cost = paid ? total(spend.usd, spend.known_usd, dollars, 'cost') : 'nothing paid';
+  return `Spend over ${plural(spend.tries, 'try', 'tries')}, scored or not: ${tokens}, ${cost}.`;
 }
 
 function distributions(arm: ArmSummary): Block[] {

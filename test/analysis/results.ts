@@ -104,7 +104,14 @@ export function resultsOf(
       ...row,
     },
     attempts,
-    spend: { tries: attempts.length, tokens: null, usd: null, unknown_tries: attempts.length },
+    spend: {
+      tries: attempts.length,
+      tokens: null,
+      usd: null,
+      unknown_tries: attempts.length,
+      known_tokens: 0,
+      known_usd: 0,
+    },
     observed: [],
   };
 }

@@ -41,12 +41,14 @@ describe('the verdict', () => {
     expect(verdict).toMatchObject({ result: 'undecided', sentence: expect.stringContaining('giving up') });
   });
 
-  test('is not cheaper where the bill went up, or where usage is unknown', () => {
+  test('is not cheaper where the bill went up, or where much usage is unknown', () => {
     const cheap = study({ shell: 1, mcp: 0.5 });
     const billed = changed(cheap, (one) => one.arm === 'mcp' && { cost_usd: one.cost_usd * 5 });
     expect(only(billed).verdict.sentence).toMatch(/^Undecided.*in dollars it cost [\d.]+% more\.$/);
     cheap[1].input_tokens = null;
-    expect(only(cheap).verdict.sentence).toMatch(/^Undecided.*1 of 20 pairs left out.*unknown usage/);
+    expect(only(cheap).verdict.sentence).toMatch(/^Cheaper.*1 of 20 pairs left out/);
+    const killed = changed(cheap, (one) => one.arm === 'mcp' && one.sample < 3 && { input_tokens: null });
+    expect(only(killed).verdict.sentence).toMatch(/^Undecided.*8 of 20 pairs left out.*unknown usage/);
   });
 
   test('is corrected for several arms, even when only one is shown', () => {

@@ -142,9 +142,8 @@ test.each([
 test('an unknown name lists the names there are', async () => {
   const { exitCode, stderr } = await home.steelyard(['report', 'free']);
   expect(exitCode).toBe(2);
-  expect(stderr).toMatch(
-    /No campaign is named "free"\. Its rehearsal is named free\.rehearsal\. The ledger has: .*trim/,
-  );
+  expect(stderr).toMatch(/No campaign is named "free".*free\.rehearsal/);
+  expect(stderr).toContain('trim');
 });
 
 test('a written report passes --check until it is edited', async () => {
