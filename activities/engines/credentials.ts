@@ -20,14 +20,9 @@ export class LoginExpiring extends Error {
   override name = 'LoginExpiring';
 }
 
-const CLAUDE_LOGIN_ENV = 'CLAUDE_CODE_OAUTH_TOKEN';
-
 export function readCredential(engine: MeteredEngine, validForMs: number): Credential {
   if (engine.login && engine.kind === 'codex') return readCodexLogin(engine.base_url, validForMs);
-  if (engine.login && engine.kind !== 'claude') {
-    throw new SetupError(`A ${engine.kind} engine has no login. Remove it, and set ${engine.key_env}.`);
-  }
-  const name = engine.login && engine.key_env === 'ANTHROPIC_API_KEY' ? CLAUDE_LOGIN_ENV : engine.key_env;
+  const name = engine.key_env;
   const what = engine.login ? 'the token from `claude setup-token`' : 'an API key';
   const key = process.env[name]?.trim();
   if (!key) {

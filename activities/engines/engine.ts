@@ -52,11 +52,11 @@ export interface Reading {
 /** A provider's HTTP API, as far as the meter must understand it. */
 export interface Wire {
   keyHeaders(key: string, login: boolean): Record<string, string>;
-  /** `free` counts tokens. Any other path is refused. */
+  /** A `free` call uses no tokens, and isn't recorded. Any other path is refused. */
   route(path: string): 'inference' | 'free' | null;
   modelOf(path: string, request: Json): string | null;
   /** What the request asks the provider to run or fetch: `web_search`, `web_fetch`, or the provider's name. */
-  hostedTools(request: Json): string[];
+  hostedTools(path: string, request: Json): string[];
   /** Takes one event of a stream, or the whole of a plain response. */
   read(reading: Reading, payload: Json): void;
   /** The status on which the CLI gives up without retrying. */
@@ -106,6 +106,8 @@ export interface Cli {
   bin: string;
   /** Where the package for this platform may hold the real program, which saves running npm's launcher. */
   natives: string[];
+  /** For a CLI that is a Node program. */
+  nodeFlags?: string[];
   /** Where the CLI finds skills, below the profile. */
   skillsFolder: string;
   launch(input: LaunchInput): Launch;

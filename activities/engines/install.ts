@@ -50,7 +50,7 @@ async function installed(cli: Cli, version: string): Promise<LocatedCli> {
     await writeFile(join(draft, VERSION_FILE), await askVersion(await programOf(cli, entry(draft))));
   }).then((path) => realpath(path));
   return {
-    command: [await programOf(cli, entry(folder))],
+    command: commandOf(cli, await programOf(cli, entry(folder))),
     mounts: [folder],
     version: await readFile(join(folder, VERSION_FILE), 'utf8'),
     // Nothing writes to the folder once it is there, and the lock file has each package's hash.
@@ -71,11 +71,15 @@ async function found(cli: Cli, name: string): Promise<LocatedCli> {
   const key = `${program} ${(await stat(program)).ctimeMs}`;
   if (!versions.has(key)) versions.set(key, await askVersion(program));
   return {
-    command: [program],
+    command: commandOf(cli, program),
     mounts: await mountsOf(cli, program),
     version: versions.get(key)!,
     fingerprint: [program],
   };
+}
+
+function commandOf(cli: Cli, program: string): string[] {
+  return cli.nodeFlags && program.endsWith('.js') ? ['node', ...cli.nodeFlags, program] : [program];
 }
 
 /** Skips npm's launcher, which costs a Node process and doesn't pass on SIGKILL. */

@@ -42,12 +42,13 @@ export function parseObject(text: string): Json | null {
   }
 }
 
-/** Later layers win. Objects merge; lists and plain values replace. */
+/** Objects merge and lists are joined, so a user's list adds to ours. Otherwise the later layer wins. */
 export function merge(...layers: Json[]): Json {
   const merged = new Map<string, unknown>();
   for (const [key, value] of layers.flatMap((layer) => Object.entries(layer))) {
     const before = merged.get(key);
-    merged.set(key, isObject(before) && isObject(value) ? merge(before, value) : value);
+    if (Array.isArray(before) && Array.isArray(value)) merged.set(key, [...before, ...value]);
+    else merged.set(key, isObject(before) && isObject(value) ? merge(before, value) : value);
   }
   return Object.fromEntries(merged);
 }

@@ -125,12 +125,16 @@ async function relayAnswer(exchange: Exchange, answer: IncomingMessage, res: Ser
     answer.destroy();
     if (error instanceof Unrecorded) throw error;
   }
-  if (settledAt > 0) return void res.end(redactor.flush());
-  const detail = signal.aborted ? 'The try ended before the response did' : `The response was cut: ${broke}`;
-  const failure = signal.aborted ? null : 'outage';
-  settle({ state: 'cut', status, failure, detail, retry_after_ms: null, reading, events });
-  // Gemini CLI would take a clean close for a finished answer.
-  res.socket?.end();
+  if (settledAt === 0) {
+    const detail = signal.aborted
+      ? 'The try ended before the response did'
+      : `The response was cut: ${broke}`;
+    const failure = signal.aborted ? null : 'outage';
+    settle({ state: 'cut', status, failure, detail, retry_after_ms: null, reading, events });
+  }
+  if (reading.finished && !reading.error) res.end(redactor.flush());
+  // Gemini CLI would take a clean close for a finished answer, even after an error event.
+  else res.write(redactor.flush(), () => res.destroy());
 }
 
 /** A response could not be written down, so it must not be delivered. */

@@ -1,5 +1,5 @@
 /** The gateway between an agent and its provider: it holds the key, records each response and keeps the cap. */
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../campaign/errors.ts';
@@ -55,6 +55,7 @@ export function createMeter(options: MeterOptions): Meter {
   const closing = new AbortController();
   const abandoning = new AbortController();
   setMaxListeners(0, closing.signal, abandoning.signal);
+  const closed = once(closing.signal, 'abort');
   let requests = 0;
 
   function stop(why: MeterStop): void {
@@ -84,7 +85,7 @@ export function createMeter(options: MeterOptions): Meter {
     if (!request) return refuse(res, 'its body is not a JSON object');
 
     const entry = route === 'inference' ? open(wire.modelOf(pathname, request), body.length) : null;
-    const hosted = wire.hostedTools(request).find((tool) => !options.hostedTools.includes(tool));
+    const hosted = wire.hostedTools(pathname, request).find((tool) => !options.hostedTools.includes(tool));
     const objection = hosted === undefined ? await awaitTurn(res) : `the arm's hosted_tools lack ${hosted}`;
     entry?.begin();
     if (objection) {
@@ -114,8 +115,9 @@ export function createMeter(options: MeterOptions): Meter {
     const { signal } = closing;
     while (waits.holdMs() > 0 && !signal.aborted)
       await sleep(waits.holdMs(), null, { signal }).catch(() => {});
-    if (!signal.aborted && !(await options.admit())) return 'the try may not spend now';
+    const admitted = !signal.aborted && (await Promise.race([options.admit(), closed]));
     if (signal.aborted || res.destroyed) return 'the try is over';
+    if (!admitted) return 'the try may not spend now';
     const reached = tally.reached();
     if (!reached) return null;
     // The agent hasn't used up its own allowance if the provider's broken responses took part of it.

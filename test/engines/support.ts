@@ -66,7 +66,6 @@ export async function runCli(
     hostedTools: [],
     answerSchema: null,
     login: false,
-    envNames: Object.keys(env),
     meter: { url: meter.url, token: TOKEN },
     profile,
     workspace,

@@ -84,7 +84,7 @@ export async function startProvider(initial = {}) {
     const filling = now.compaction && !state.compacted;
     const says = saysOf({ kind, dialect, path, request, state, now, filling, number });
     // A CLI keeps the latest turns as they are, so there must be earlier ones to summarise.
-    const usage = { ...invent(kind, number, filling && state.answers >= 5), ...now.usage };
+    const usage = { ...invent(kind, number, filling && state.answers >= 6), ...now.usage };
     request.model = now.model ?? wire.modelOf(path, body);
     const { events, whole } = dialect.encode({
       says,
@@ -134,7 +134,9 @@ function saysOf({ kind, dialect, path, request: { body, role }, state, now, fill
   if (role === 'subagent') return { text: 'Reported.' };
   const id = `call_${number}`;
   if (role === 'main' && (now.endless || filling)) {
-    return { id, call: dialect.shell(body, `echo ${number}; seq ${filling ? 2000 : 1}`) };
+    // Gemini CLI compacts only up to a user's message, and its loop detector adds one after five equal calls.
+    const word = filling && state.answers < 5 ? 'again' : number;
+    return { id, call: dialect.shell(body, `echo ${word}; seq ${filling ? 2000 : 1}`) };
   }
   if (role === 'main' && now.subagent) {
     state.delegation ??= DELEGATION[kind](body);

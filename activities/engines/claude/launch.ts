@@ -63,7 +63,6 @@ function defaultEnv({ timeMs }: LaunchInput): Record<string, string> {
     DISABLE_ERROR_REPORTING: '1',
     DISABLE_AUTOUPDATER: '1',
     CLAUDE_CODE_MAX_RETRIES: String(RETRIES),
-    CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK: '1',
     MCP_TIMEOUT: String(timeMs),
     MCP_TOOL_TIMEOUT: String(timeMs),
     BASH_MAX_TIMEOUT_MS: String(timeMs),

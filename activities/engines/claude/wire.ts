@@ -19,7 +19,7 @@ export const wire: Wire = {
 
   modelOf: (_path, request) => stringOf(request.model),
 
-  hostedTools(request) {
+  hostedTools(_path, request) {
     const blocks = objectsOf(request.messages)
       .flatMap((message) => objectsOf(message.content))
       .flatMap((block) => [block, ...objectsOf(block.content)]);

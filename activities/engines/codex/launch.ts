@@ -31,11 +31,12 @@ export function launch(input: LaunchInput): Launch {
 }
 
 function defaults(input: LaunchInput): Json {
+  const searches = input.hostedTools.includes('web_search');
   const seconds = Math.ceil(input.timeMs / 1000);
   return {
     ...(input.effort && { model_reasoning_effort: input.effort }),
     ...(input.instructions && { developer_instructions: input.instructions }),
-    web_search: input.hostedTools.includes('web_search') ? 'live' : 'disabled',
+    web_search: searches ? 'live' : 'disabled',
     // A login shell's /etc/profile resets PATH, and the arm's command shims with it.
     allow_login_shell: false,
     check_for_update_on_startup: false,
@@ -45,11 +46,14 @@ function defaults(input: LaunchInput): Json {
     otel: { exporter: 'none', metrics_exporter: 'none' },
     features: { plugins: false, apps: false, image_generation: false, unbounded_connection_retries: false },
     // The two counts multiply.
-    model_providers: { steelyard: { request_max_retries: 0, stream_max_retries: RETRIES } },
-    mcp_servers: mapValues(input.mcp, ({ command, args, schemas }) => ({
-      command,
-      args,
-      required: true,
+    model_providers: {
+      steelyard: {
+        request_max_retries: 0,
+        stream_max_retries: RETRIES,
+        supports_standalone_web_search: searches,
+      },
+    },
+    mcp_servers: mapValues(input.mcp, ({ schemas }) => ({
       startup_timeout_sec: seconds,
       tool_timeout_sec: seconds,
       ...(schemas === 'loaded' && { omit_tools_from: ['deferred'] }),
@@ -57,7 +61,7 @@ function defaults(input: LaunchInput): Json {
   };
 }
 
-function wiring({ meter }: LaunchInput): Json {
+function wiring({ meter, mcp }: LaunchInput): Json {
   return {
     model_provider: 'steelyard',
     model_providers: {
@@ -69,5 +73,6 @@ function wiring({ meter }: LaunchInput): Json {
       },
     },
     features: { enable_request_compression: false },
+    mcp_servers: mapValues(mcp, ({ command, args }) => ({ command, args, required: true })),
   };
 }

@@ -5,17 +5,21 @@ import { countOf, isObject, objectOf, objectsOf, stringOf, textOf, type Json } f
 
 const LOCAL_TOOLS = new Set(['function', 'custom', 'namespace', 'local_shell', 'apply_patch', 'tool_search']);
 
+/** Models that call their tools from JavaScript search the web here. */
+const SEARCH_PATH = '/v1/alpha/search';
+
 export const wire: Wire = {
   keyHeaders: (key) => ({ authorization: `Bearer ${key}` }),
 
   route(path) {
     if (path === '/v1/responses' || path === '/v1/responses/compact') return 'inference';
-    return path === '/v1/responses/input_tokens' ? 'free' : null;
+    return path === '/v1/responses/input_tokens' || path === SEARCH_PATH ? 'free' : null;
   },
 
   modelOf: (_path, request) => stringOf(request.model),
 
-  hostedTools(request) {
+  hostedTools(path, request) {
+    if (path === SEARCH_PATH) return ['web_search'];
     const blocks = objectsOf(request.input).flatMap((item) => objectsOf(item.content));
     return [
       ...toolsOf(request)

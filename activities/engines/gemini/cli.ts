@@ -1,5 +1,5 @@
 import type { Cli } from '../engine.ts';
-import { launch } from './launch.ts';
+import { launch, NODE_FLAGS } from './launch.ts';
 import { dialect } from './stand-in.ts';
 import { read } from './stream.ts';
 import { wire } from './wire.ts';
@@ -10,6 +10,7 @@ export const gemini: Cli = {
   pinned: '0.72.0',
   bin: 'gemini',
   natives: [],
+  nodeFlags: NODE_FLAGS,
   skillsFolder: '.gemini/skills',
   launch,
   read,

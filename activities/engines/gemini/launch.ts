@@ -6,6 +6,14 @@ const WEB_TOOLS = { web_search: 'google_web_search', web_fetch: 'web_fetch' };
 
 const WIRING = { security: { auth: { selectedType: 'gemini-api-key' } } };
 
+const PRELOAD = [
+  // `--debug` logs a running command's output again and again, which would pass the try's output limit.
+  "Object.defineProperty(console,'debug',{get:()=>()=>{},set(){}})",
+  // The CLI exits without flushing, and loses the end of its stream after a long line.
+  'process.stdout._handle?.setBlocking(true)',
+];
+export const NODE_FLAGS = [`--import=data:text/javascript,${encodeURIComponent(PRELOAD.join(';'))}`];
+
 export function launch(input: LaunchInput): Launch {
   // There is no flag for instructions, so they share the instruction file.
   const instructions = [input.instructions, input.instructionFiles].filter(Boolean).join('\n\n');
@@ -27,13 +35,6 @@ export function launch(input: LaunchInput): Launch {
 }
 
 function defaults(input: LaunchInput): Json {
-  const generateContentConfig = {
-    ...(input.effort && { thinkingConfig: { thinkingLevel: input.effort.toUpperCase() } }),
-    ...(input.answerSchema && {
-      responseMimeType: 'application/json',
-      responseJsonSchema: input.answerSchema,
-    }),
-  };
   return {
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: RETRIES },
     privacy: { usageStatisticsEnabled: false },
@@ -45,12 +46,7 @@ function defaults(input: LaunchInput): Json {
       ),
       shell: { inactivityTimeout: Math.ceil(input.timeMs / 1000) },
     },
-    modelConfigs: {
-      // Keyed on the base of every chat model: an override for a name is lost when the CLI swaps the model.
-      customOverrides: [
-        { match: { model: 'chat-base', overrideScope: 'core' }, modelConfig: { generateContentConfig } },
-      ],
-    },
+    modelConfigs: { customOverrides: overrides(input) },
     mcpServers: mapValues(input.mcp, ({ command, args }) => ({
       command,
       args,
@@ -58,4 +54,18 @@ function defaults(input: LaunchInput): Json {
       timeout: input.timeMs,
     })),
   };
+}
+
+/** Keyed on the base of every chat model: an override for a name is lost when the CLI swaps the model. */
+function overrides({ effort, answerSchema }: LaunchInput): Json[] {
+  const override = (generateContentConfig: Json, scope: Json = {}): Json => ({
+    match: { model: 'chat-base', ...scope },
+    modelConfig: { generateContentConfig },
+  });
+  const structured = { responseMimeType: 'application/json', responseJsonSchema: answerSchema };
+  return [
+    ...(effort ? [override({ thinkingConfig: { thinkingLevel: effort.toUpperCase() } })] : []),
+    // Not for sub-agents, whose answers are their own.
+    ...(answerSchema ? [override(structured, { overrideScope: 'core' })] : []),
+  ];
 }

@@ -22,7 +22,7 @@ export const wire: Wire = {
 
   modelOf: (path) => PATH.exec(path)?.[1] ?? null,
 
-  hostedTools(request) {
+  hostedTools(_path, request) {
     const parts = oneOrMany(request.contents).flatMap((content) => oneOrMany(content.parts));
     return [
       ...oneOrMany(request.tools)
