@@ -7,7 +7,8 @@ import { ANSWER_TOOL } from './stream.ts';
 const SHELL_TIMEOUT_MS = 86_400_000;
 
 export const dialect: Dialect = {
-  parts: (request) => [...listOf(request.tools), request.system, ...listOf(request.messages)].filter(Boolean),
+  parts: (request) =>
+    [...listOf(request.tools), request.system, ...objectsOf(request.messages).map(inBlocks)].filter(Boolean),
 
   isTurn(_path, request) {
     const asked = textOf(objectsOf(request.messages).findLast((message) => message.role === 'user')?.content);
@@ -71,6 +72,11 @@ export const dialect: Dialect = {
     };
   },
 };
+
+/** The CLI sends the same message now as a string and now as one block. */
+function inBlocks({ role, content }: Json): Json {
+  return { role, content: typeof content === 'string' ? [{ type: 'text', text: content }] : content };
+}
 
 function callTo(request: Json, name: string, input: Json): Call | null {
   return objectsOf(request.tools).some((tool) => tool.name === name) ? { name, input } : null;
