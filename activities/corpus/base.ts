@@ -7,7 +7,7 @@ import { SetupError, codeOf } from '../../campaign/errors.ts';
 import type { Corpus } from '../../campaign/frozen.ts';
 import { buildOnce, digestOf } from '../host/files.ts';
 import { openFolder, removeTree } from '../workspace/remove.ts';
-import { bytesOf, rawOf, statOf, under, type Raw } from './disk.ts';
+import { bytesOf, rawOf, statOf, under } from './disk.ts';
 import { withoutIgnored, writeRules } from './ignore.ts';
 import { listCommit } from './listing.ts';
 import { isTrackable, oidOf, writeGitDir, writeIndex, writeObject, type Tracked } from './objects.ts';
@@ -113,7 +113,7 @@ async function trackAfterSetup(store: Store, rules: string, tree: Entry, before:
   const leaves = await leavesOf(tree);
   const all = [...leaves.keys()].filter(isTrackable);
   await writeRules(rules, tree);
-  const added: Raw[] = await withoutIgnored(
+  const added = await withoutIgnored(
     store.gitDir,
     rules,
     all.filter((path) => !oids.has(path)),

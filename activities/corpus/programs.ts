@@ -25,6 +25,12 @@ const SETTINGS = [
   'pack.writeReverseIndex=false',
 ].flatMap((setting) => ['-c', setting]);
 
+const DISK_FULL = [
+  /(: No space left on device|: Disk quota exceeded|Out of diskspace)$/m,
+  // A checkout gives no reason when a write to an open file fails.
+  /^error: unable to write file (?!.* mode \d+: )/m,
+];
+
 /** Runs git on one repository, blind to the user's and the system's configuration, attributes and ignore rules. */
 export function git(gitDir: string, args: string[], options: RunOptions): Promise<Buffer> {
   const env = {
@@ -65,7 +71,7 @@ export async function run(program: string, args: string[], options: RunOptions):
 
 /** Gives a program's complaint the code that Node's own calls would have. */
 export function throwIfDiskFull(complaint: string): void {
-  if (/(: No space left on device|: Disk quota exceeded|Out of diskspace)$/m.test(complaint)) {
+  if (DISK_FULL.some((pattern) => pattern.test(complaint))) {
     throw Object.assign(new Error(`The disk is full: ${complaint}`), { code: 'ENOSPC' });
   }
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Corpus } from '../../campaign/frozen.ts';
 import { buildOnce, digestOf } from '../host/files.ts';
 import { layOver } from '../workspace/apply.ts';
+import { copyLeaf } from '../workspace/copy.ts';
 import { removeTree } from '../workspace/remove.ts';
 import { ensureBase, storeOf, treeOfBase, type Base, type RunSetup } from './base.ts';
 import { bytesOf, joinNul, parentOf, rawOf, under } from './disk.ts';
@@ -12,7 +13,6 @@ import { isTrackable, writeObject } from './objects.ts';
 import { writeRepository } from './repository.ts';
 import { contentOf, leavesOf, merge, readManifest, scanTree, trackedIn, writeManifest } from './tree.ts';
 import type { Entry } from './tree.ts';
-import { copyLeaf } from '../workspace/copy.ts';
 
 export interface Snapshot {
   /** The workspace's only commit. The same files give the same id on every host. */

@@ -18,7 +18,9 @@ export interface Entry {
 }
 
 const FOLDER = 0o040000;
-const LARGE_BYTES = 1 << 20;
+
+/** Files above this size are read and copied off the event loop. */
+export const LARGE_BYTES = 1 << 20;
 
 /**
  * Describes a folder, and makes it one that can be copied exactly: readable by its owner, with no special

@@ -2,9 +2,7 @@ import { chmodSync, constants, symlinkSync, writeFileSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { bytesOf, type Raw } from '../corpus/disk.ts';
 import { isSymlink } from '../corpus/objects.ts';
-import { contentOf } from '../corpus/tree.ts';
-
-const LARGE_BYTES = 1 << 20;
+import { LARGE_BYTES, contentOf } from '../corpus/tree.ts';
 
 /** Copies a file or a symlink to a path where nothing is. The copy's mtime is now. */
 export async function copyLeaf(from: Raw, to: Raw, leaf: { mode: number; size: number }): Promise<void> {

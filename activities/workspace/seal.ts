@@ -2,9 +2,10 @@
  * A seal is a file written once a slot is pristine. Whatever is done to the slot afterwards leaves a later
  * ctime, which no unprivileged process can set back, so `find` lists it without a file being read.
  */
-import { chmodSync, existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '../../campaign/errors.ts';
 import { splitNul, type Raw } from '../corpus/disk.ts';
 import { ProgramError, run } from '../corpus/programs.ts';
 
@@ -25,7 +26,13 @@ export function sealPath(slot: string): string {
 }
 
 export function readSeal(slot: string): Seal | null {
-  return existsSync(sealPath(slot)) ? (JSON.parse(readFileSync(sealPath(slot), 'utf8')) as Seal) : null;
+  try {
+    return JSON.parse(readFileSync(sealPath(slot), 'utf8')) as Seal;
+  } catch (error) {
+    // A power cut can leave it empty.
+    if (codeOf(error) === 'ENOENT' || error instanceof SyntaxError) return null;
+    throw error;
+  }
 }
 
 export function breakSeal(slot: string): void {

@@ -59,9 +59,9 @@ export async function releaseWorkspacesExcept(home: string, holders: Set<string>
     if (holder === null || holders.has(holder)) continue;
     const leasedMs = lstatSync(join(slot, 'holder'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (holder.startsWith('check-') && Date.now() - leasedMs < CHECK_LEASE_MS) continue;
-    await whileHeld(slot, holder, async () => {
-      await emptySlot(slot);
+    await whileHeld(slot, holder, () => {
       dropHolder(slot);
+      return emptySlot(slot);
     });
   }
 }
@@ -94,7 +94,11 @@ function workspaceIn(slot: string, snapshot: Snapshot, holder: string): Workspac
       return captured;
     },
     async release() {
-      await whileHeld(slot, holder, () => tidy(slot, snapshot).finally(() => dropHolder(slot)));
+      await whileHeld(slot, holder, () => {
+        // First, so that after a kill nobody takes a half restored tree for the agent's work.
+        dropHolder(slot);
+        return tidy(slot, snapshot);
+      });
     },
   };
 }

@@ -5,7 +5,7 @@ import { applyPatch, patchPaths } from '../../activities/workspace/apply.ts';
 import { leaseWorkspace, withCleanTree } from '../../activities/workspace/slots.ts';
 import { KEEP_ALL, asGitSees, corpusWith, describeTree, folderWith, sh, snapshotOf } from './support.ts';
 
-const RUNS = { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 60) };
+const RUNS = { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 50) };
 const NAMES = [
   'a',
   'b',

@@ -7,7 +7,7 @@ import { afterAll } from 'vitest';
 import { ensureSnapshot } from '../../activities/corpus/snapshot.ts';
 import { removeTree } from '../../activities/workspace/remove.ts';
 
-const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'steelyard-workspace-')));
+export const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'steelyard-workspace-')));
 afterAll(() => removeTree(top));
 
 const ENV = {
