@@ -34,6 +34,7 @@ export interface Side {
   unread: boolean;
   patch: Excerpt | null;
   verifier_log: Excerpt | null;
+  answer_log: Excerpt | null;
 }
 
 export interface Step {

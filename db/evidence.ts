@@ -45,7 +45,9 @@ export async function readEvidence(sql: Sql, name: string, report: Report): Prom
           pair(ofArm(engine, baseline), ofArm(engine, arm)),
         )
       : report.arms.map(({ engine, arm }) => pair([], ofArm(engine, arm)));
-  const available = inTurn(queues.map(byInterest));
+  // A baseline without a partner would otherwise come once for each comparison.
+  const unique = groupBy(inTurn(queues.map(byInterest)), (sides) => keyOf(...sides.map((one) => one.try_id)));
+  const available = [...unique.values()].map(([sides]) => sides!);
   const chosen = available.slice(0, MOST_PAIRS);
   const pairs: PairEvidence[] = [];
   for (const attempts of chosen) {

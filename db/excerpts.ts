@@ -27,7 +27,8 @@ export async function readExcerpts(
   const logBytes = Math.min(MOST.logBytes, PAGE.logBytes / tries);
   const stored = await read('events', PAGE.readBytes / tries, 0);
   const patch = await read('patch', Math.min(MOST.patchBytes, PAGE.patchBytes / tries), 0);
-  const log = await read('verifier.log', logBytes / 2, logBytes / 2);
+  const verifier = await read('verifier.log', logBytes / 2, logBytes / 2);
+  const answer = await read('answer.log', logBytes / 2, logBytes / 2);
   const unread = stored !== undefined && stored.size > stored.head.length;
   const events = stored
     ? (JSON.parse(unread ? wholeItems(stored.head) : stored.head.toString()) as Event[])
@@ -36,7 +37,8 @@ export async function readExcerpts(
     steps: stepsOf(events, PAGE.stepBytes / tries),
     unread,
     patch: patch ? joined(patch) : null,
-    verifier_log: log ? joined(log) : null,
+    verifier_log: verifier ? joined(verifier) : null,
+    answer_log: answer ? joined(answer) : null,
   };
 }
 

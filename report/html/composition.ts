@@ -3,7 +3,6 @@ import { isScored, type EngineRuns } from '../../analysis/layout.ts';
 import type { Attempt } from '../../analysis/results.ts';
 import { sum, VALUE } from '../../analysis/values.ts';
 import { number } from '../../analysis/wording.ts';
-import { plural } from '../../campaign/text.ts';
 import { markup, type Content, type Markup } from './markup.ts';
 import { figure, legend, rowPlot, scaleOf, tokensName } from './plot.ts';
 
@@ -59,7 +58,7 @@ export function composition({ name, headline, arms }: EngineRuns): Content {
         ({ fill, from, mean }) =>
           markup`<rect class="${fill}" x="${scale.at(from)}%" width="${scale.at(mean)}%" y="22%" height="56%"/>`,
       ),
-      figures: markup`<b>${number(sum(means))}</b> <small>over ${plural(attempts, 'attempt')}</small>`,
+      figures: markup`<b>${number(sum(means))}</b> <small>mean of ${number(attempts)}</small>`,
       below: present.length > 1 && present.map((part) => `${number(part.mean)} ${part.name}`).join(' · '),
     };
   });

@@ -24,9 +24,9 @@ export function intervalPlot(estimates: Estimate[]): Markup {
     total: one.total,
     marks: marksOf(one, scale),
     figures: markup`<b>${percent(one.reduction_percent)}</b>
-      <small>${one.ci ? span(one.ci) : 'no interval'}${one.remark && `, ${one.remark}`}</small>`,
+      <small>${one.ci ? `(${span(one.ci)})` : 'no interval'}${one.remark && ` ${one.remark}`}</small>`,
   }));
-  return rowPlot(scale, rows, markup`<span>← more tokens</span><span>fewer tokens →</span>`);
+  return rowPlot(scale, rows, 'above 0% is fewer tokens, below is more');
 }
 
 function marksOf({ reduction_percent: value, ci, total }: Estimate, scale: Scale): Content {

@@ -13,14 +13,17 @@ import { markup, type Content, type Markup } from './markup.ts';
 import { attemptMatrix } from './matrix.ts';
 import { STYLE } from './style.ts';
 import { transcripts } from './transcripts.ts';
-import { scope, verdict } from './verdict.ts';
+import { caveat, scope, verdict } from './verdict.ts';
 
 const STYLE_HASH = createHash('sha256').update(STYLE.source).digest('base64');
 const POLICY = `default-src 'none'; style-src 'sha256-${STYLE_HASH}'; base-uri 'none'; form-action 'none'`;
 
 export async function renderHtml(report: Report, results: Results, evidence: Evidence): Promise<string> {
   const engines = layOut(results);
-  const blocks = blocksOf(report, true);
+  // The gravest come first, because a long list is cut.
+  const gates = report.gates.toSorted((a, b) => Number(a.passed) - Number(b.passed));
+  const leftOut = report.left_out.toSorted((a, b) => b.attempts.length - a.attempts.length);
+  const blocks = blocksOf({ ...report, gates, left_out: leftOut }, true);
   const mostRows = rowsPerTable(blocks);
   const all = sectionsOf(blocks);
   const titled = (pattern: RegExp): Section[] => all.filter(({ title }) => pattern.test(title));
@@ -30,7 +33,7 @@ export async function renderHtml(report: Report, results: Results, evidence: Evi
   const body = (section: Section): Content => renderBlocks(section.blocks, mostRows);
 
   const chapters = Object.entries<Content>({
-    Savings: comparisonFigures(report, engines),
+    Results: comparisonFigures(report, engines),
     Tokens: engines.flatMap((engine) => [
       composition(engine),
       contextGrowth(
@@ -58,15 +61,15 @@ export async function renderHtml(report: Report, results: Results, evidence: Evi
     <p>${scope(report, tasks)}</p>
     <nav aria-label="Contents">${chapters.map(([title]) => markup`<a href="#${title.toLowerCase()}">${title}</a> `)}</nav></header>
     <main><section aria-label="Verdict">${verdict(report)}
-    ${caveats.map((section) => markup`<div class="caveat"><h2>${section.title}</h2>${body(section)}</div>`)}
+    ${caveats.map(caveat)}
     ${terms(report)}</section>
     ${chapters.map(([title, content]) => markup`<section id="${title.toLowerCase()}"><h2>${title}</h2>${content}</section>\n`)}
     </main></body></html>\n`.source;
 }
 
 function terms({ baseline, paired, gates }: Report): Markup {
-  return markup`<p class="terms">An <dfn>arm</dfn> is one way to set up a coding agent, such as with or without a tool,
-    and ${baseline} is the <dfn>baseline</dfn> that others are compared with. An <dfn>engine</dfn> is the agent and
+  return markup`<p class="terms">An <dfn>arm</dfn> is one way to set up a coding agent, such as with or without a tool.
+    Arms are compared with the <dfn>baseline</dfn>, here “${baseline}”. An <dfn>engine</dfn> is the agent and
     its model. An <dfn>attempt</dfn> is one arm's go at one task, and each repeat is a <dfn>sample</dfn>.
     ${paired && markup`A <dfn>pair</dfn> is two arms' attempts at the same task and sample.`}
     ${gates.length > 0 && markup`A <dfn>gate</dfn> is a threshold that the campaign set for its own result.`}</p>`;

@@ -49,8 +49,10 @@ export const STYLE = markup`
   .tiles dd { margin: 0 }
   .tiles b { display: block; font-size: 1.55rem; line-height: 1.35; letter-spacing: -.01em }
   .caveat { margin: .75rem 0 }
+  .caveat.failing { border-left: 4px solid var(--bad) }
+  .failing h2 { color: var(--bad) }
   .caveat h2 { margin: 0; font-size: 1rem }
-  .caveat ul { margin-bottom: 0 }
+  .caveat ul { margin-bottom: 0; font-size: .92rem }
   .terms, .omitted, .whole { color: var(--soft); font-size: .85rem }
   dfn { color: var(--ink); font-style: normal; font-weight: 600 }
   .omitted { padding-left: .7rem; border-left: 2px dashed var(--soft) }
@@ -94,8 +96,7 @@ export const STYLE = markup`
   .figures { font-size: .9rem; font-variant-numeric: tabular-nums; line-height: 1.25; text-align: right }
   .below { grid-column: 2 / -1; margin-bottom: .5rem }
   svg.axis, .row > svg.axis { width: 100%; height: 1.2rem }
-  .title { grid-column: 2; display: flex; justify-content: space-around; color: var(--soft); font-size: .78rem }
-  .title:has(span) { justify-content: space-between }
+  .title { grid-column: 2; color: var(--soft); font-size: .78rem; text-align: center }
   .grid { stroke: var(--rule) }
   .zero { stroke: var(--soft) }
   .interval { stroke: var(--accent); stroke-width: 2; stroke-linecap: round }

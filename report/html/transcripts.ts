@@ -30,6 +30,7 @@ export function transcripts(campaign: CampaignRow, engines: EngineRuns[], eviden
     return markup`<article class="pair" id="${pairId(i)}" tabindex="-1">
       <header><h3>${nameOf(pair)}</h3>${pairs.length > 1 && markup`<a href="#transcripts">Choose another</a>`}</header>
       ${prompt && markup`<details><summary>Prompt</summary><pre>${clipped(prompt, PROMPT_CHARACTERS)}</pre></details>`}
+      ${pair.sides.length === 1 && engine.arms.size > 1 && omitted('This attempt has no partner with a transcript.')}
       <div class="sides">${pair.sides.map((side) => column(campaign.name, engine, pair, side))}</div></article>`;
   });
   return [
@@ -68,7 +69,7 @@ function column(campaign: string, engine: EngineRuns, { task, sample }: PairEvid
     <div><ol class="steps">${steps}</ol>
     ${side.unread ? omitted('The rest of this transcript is too long for the page.') : steps.length === 0 && markup`<p>No steps were recorded.</p>`}</div>
     <div><h5>Patch</h5>${patch(side.patch)}</div>
-    <div>${side.verifier_log && markup`<details><summary>Verifier log</summary><pre>${text(side.verifier_log)}</pre></details>`}
+    <div>${log('Verifier log', side.verifier_log)}${log('Answer log', side.answer_log)}
     <p class="whole">Uncut: <code>steelyard show ${quoted(campaign)} ${flags} --full</code></p></div></div>`;
 }
 
@@ -93,6 +94,10 @@ function patch(excerpt: Excerpt | null): Markup {
     return run[0] === '+' ? markup`<ins>${run}</ins>` : run[0] === '-' ? markup`<del>${run}</del>` : run;
   });
   return markup`<pre class="patch">${lines}${gap(excerpt)}</pre>`;
+}
+
+function log(title: string, excerpt: Excerpt | null): Content {
+  return excerpt && markup`<details><summary>${title}</summary><pre>${text(excerpt)}</pre></details>`;
 }
 
 function text(excerpt: Excerpt): Content {

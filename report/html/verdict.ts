@@ -4,14 +4,16 @@ import type { Comparison, Report } from '../../analysis/report-schema.ts';
 import { sum } from '../../analysis/values.ts';
 import { number, percent, span } from '../../analysis/wording.ts';
 import { plural } from '../../campaign/text.ts';
-import { list } from '../document.ts';
-import { renderBlocks } from './blocks.ts';
+import { details, list } from '../document.ts';
+import { renderBlocks, type Section } from './blocks.ts';
 import { markup, type Content, type Markup } from './markup.ts';
 import { tokensName } from './plot.ts';
 
 const ESTIMATE =
   'ESTIMATE: scripts chose the steps and a tokenizer counted them. No provider reported this usage.';
 const IMPORTED = 'IMPORTED: these runs were recorded elsewhere, and Steelyard did not measure them.';
+
+const LINES_UNFOLDED = 6;
 
 export function verdict(report: Report): Markup {
   const estimated = report.pins.engines.filter((engine) => engine.estimated).map(({ engine }) => engine);
@@ -24,11 +26,24 @@ export function verdict(report: Report): Markup {
   const [, result, detail = report.verdict] = /^([^:]+:)(.*)$/s.exec(report.verdict) ?? [];
   return markup`${warnings.map((warning) => warning && markup`<p class="warning">${warning}</p>`)}
     <p class="verdict"><strong>${result}</strong>${detail}</p>
-    ${report.comparisons.length === 1 && tiles(report.comparisons[0]!)}
+    ${report.comparisons.length === 1 && tiles(report.comparisons[0]!, report.rehearsal)}
     <div class="notes">${renderBlocks(list(report.notes))}</div>`;
 }
 
-function tiles(comparison: Comparison): Content {
+/** The gates, or what was left out. A long list is folded, so that the plots stay near the top. */
+export function caveat({ title, blocks }: Section): Markup {
+  const folded = blocks.flatMap((block) => {
+    if (block.kind !== 'list') return block;
+    const more = block.items.slice(LINES_UNFOLDED);
+    return [
+      ...list(block.items.slice(0, LINES_UNFOLDED)),
+      ...details(`${number(more.length)} more`, list(more)),
+    ];
+  });
+  return markup`<div class="caveat${title.endsWith('failed') && ' failing'}"><h2>${title}</h2>${renderBlocks(folded)}</div>`;
+}
+
+function tiles(comparison: Comparison, rehearsal: boolean): Content {
   const { arm, baseline, headline, metrics, solve_rate: rate, pairs, attempted_pairs: due } = comparison;
   const tile = (name: string, value: string, detail: string): Markup =>
     markup`<div><dt>${name}</dt><dd><b>${value}</b><small>${detail}</small></dd></div>`;
@@ -46,7 +61,7 @@ function tiles(comparison: Comparison): Content {
   const lost = sum(comparison.left_out.map(({ count }) => count));
   return markup`<dl class="tiles">${[
     change(tokensName(headline), { ...metrics[headline], ci: comparison.verdict.ci }),
-    change('cost', metrics.cost_usd),
+    change(rehearsal ? 'cost, if paid' : 'cost', metrics.cost_usd),
     rate.arm.assessed > 0 &&
       tile(`solved by ${arm}`, score(rate.arm), `${baseline}: ${score(rate.baseline)}`),
     due > 0 && tile('pairs compared', number(pairs), lost > 0 ? `${number(lost)} left out` : 'none left out'),
