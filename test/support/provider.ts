@@ -3,7 +3,7 @@
  *
  *   const provider = await startProvider({ moves: [{ shell: 'touch a' }, { answer: 'done' }] });
  *   // base_url: provider.url, with any key
- *   provider.set({ moves, fault: '429', after: 1, times: 1 });   // from now on; counts start again
+ *   provider.set({ moves, fault: '429', after: 1, times: 1 });   // from now on; `times` counts anew
  *   provider.set((request) => (request.text.includes('MARK') ? { fault: '500' } : { moves }));
  *   provider.requests   // every request: path, headers, body, and what was served
  *   provider.served()   // those answered to the end; `.usage` is in the ledger's columns
