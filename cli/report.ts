@@ -6,16 +6,16 @@ import { summarize } from '../analysis/summary.ts';
 import { InputError, messageOf } from '../campaign/errors.ts';
 import { unfinished } from '../campaign/progress.ts';
 import type { Ledger } from '../db/ledger.ts';
-import { readResults } from '../db/results.ts';
+import { readResults, type Results } from '../db/results.ts';
+import type { TextFormat } from '../report/drift.ts';
 import { renderText } from '../report/text.ts';
 import { withLedger } from '../worker/services.ts';
 import { EXIT, print, say, type ExitCode } from './command.ts';
 
 const FORMATS = ['text', 'md', 'json', 'csv', 'html'] as const;
-type Format = (typeof FORMATS)[number];
 
 interface Options {
-  format?: Format;
+  format?: (typeof FORMATS)[number];
   full?: boolean;
   baseline?: string;
   arm?: string;
@@ -47,11 +47,14 @@ export async function printReport(ledger: Ledger, name: string, options: Options
   const format = options.format ?? FORMATS.find((one) => one === extension) ?? 'text';
   const results = await readResults(ledger, name);
   const report = summarize(results, { baseline, arm, brief: format === 'text' && !options.full });
-  const text = await render(report, format, options.full);
   if (check !== undefined) {
-    const drifted = await hasDrifted(check, report, text, format);
+    if (format === 'html') throw new InputError('--check reads md, json, csv or text reports, not html.');
+    const drifted = await hasDrifted(check, report, await render(report, format, options.full), format);
     return drifted && exitCodeOf(report) === EXIT.done ? EXIT.gateFailed : exitCodeOf(report);
   }
+  const text = await (format === 'html'
+    ? renderPage(ledger, report, results)
+    : render(report, format, options.full));
   if (output === undefined) print(text);
   else await writeFile(output, text).catch(refuse(`Can't write the report to ${output}`));
   return exitCodeOf(report);
@@ -62,7 +65,13 @@ function exitCodeOf(report: Report): ExitCode {
   return report.gates.every((gate) => gate.passed) ? EXIT.done : EXIT.gateFailed;
 }
 
-async function render(report: Report, format: Format, full?: boolean): Promise<string> {
+async function renderPage(ledger: Ledger, report: Report, results: Results): Promise<string> {
+  const { readEvidence } = await import('../db/evidence.ts');
+  const { renderHtml } = await import('../report/html/page.ts');
+  return renderHtml(report, results, await readEvidence(ledger, report.campaign, report));
+}
+
+async function render(report: Report, format: TextFormat, full?: boolean): Promise<string> {
   switch (format) {
     case 'text':
       return renderText(report, full);
@@ -72,13 +81,10 @@ async function render(report: Report, format: Format, full?: boolean): Promise<s
       return (await import('../report/json.ts')).renderJson(report);
     case 'csv':
       return (await import('../report/csv.ts')).renderCsv(report);
-    case 'html':
-      throw new InputError('The HTML format is not built yet.');
   }
 }
 
-async function hasDrifted(file: string, report: Report, text: string, format: Format): Promise<boolean> {
-  if (format === 'html') throw new InputError('--check reads md, json, csv or text reports, not html.');
+async function hasDrifted(file: string, report: Report, text: string, format: TextFormat): Promise<boolean> {
   const saved = await readFile(file).catch(refuse(`Can't read the saved report ${file}`));
   const { driftOf } = await import('../report/drift.ts');
   const differences = driftOf(saved, text, format, report.kind === 'scripted' || report.rehearsal);

@@ -10,13 +10,13 @@ const OF_THE_HOST = new RegExp(
   `\\b(${HOST_METRICS.join('|')}|wall_overhead)\\b|^pins\\.(hosts|.*\\.fingerprints)|^- fingerprint of | fingerprint: `,
 );
 
-type Format = 'text' | 'md' | 'json' | 'csv';
+export type TextFormat = 'text' | 'md' | 'json' | 'csv';
 
 /**
  * `rerun`: the campaign is free, so the saved report may be of another run of it, on another machine. Times,
  * memory and fingerprints are then not compared, though whether their gates passed is.
  */
-export function driftOf(saved: Buffer, current: string, format: Format, rerun: boolean): string[] {
+export function driftOf(saved: Buffer, current: string, format: TextFormat, rerun: boolean): string[] {
   // PowerShell's `>` writes UTF-16. The decoder drops a byte order mark.
   const text = new TextDecoder(saved[0] === 0xff && saved[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(saved);
   const facts = (report: string): string[] =>
@@ -33,7 +33,7 @@ export function driftOf(saved: Buffer, current: string, format: Format, rerun: b
   return [...listed('saved', without(before, after)), ...listed('now', without(after, before))];
 }
 
-const FACTS: Record<Format, (report: string) => string[]> = {
+const FACTS: Record<TextFormat, (report: string) => string[]> = {
   json: (report) => leaves(JSON.parse(report), ''),
   csv: (report) =>
     parse<Record<string, string>>(report, { columns: true, skip_empty_lines: true }).flatMap((row) => {

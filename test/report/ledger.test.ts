@@ -161,3 +161,11 @@ test('a written report passes --check until it is edited', async () => {
   ]);
   expect((await home.steelyard(['report', 'trim', '--check', `${file}.gone`])).exitCode).toBe(2);
 });
+
+test('the HTML page has the verdict', async () => {
+  const { exitCode, stdout } = await home.steelyard(['report', 'trim', '--format', 'html']);
+  expect([exitCode, stdout]).toEqual([
+    0,
+    expect.stringMatching(/^<!doctype html>.*fewer total tokens than shell/is),
+  ]);
+});
