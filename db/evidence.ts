@@ -73,7 +73,7 @@ function pair(baseline: Tried[], arm: Tried[]): Tried[][] {
 function byInterest(pairs: Tried[][]): Tried[][] {
   const differs = (sides: Tried[]): boolean => sides[0]!.outcome !== sides.at(-1)!.outcome;
   const [unlike, alike] = [pairs.filter(differs), pairs.filter((sides) => !differs(sides))];
-  return inTurn([unlike, alike]);
+  return inTurn([alike, unlike]);
 }
 
 /** The first of each list, then the second of each, and so on. */

@@ -31,19 +31,18 @@ export function comparisonFigures(report: Report, engines: EngineRuns[]): Conten
     ];
   };
   if (report.comparisons.length === 1) return plots(shown[0]!);
-  const nameOf = ({ arm, baseline, engine }: Comparison): string =>
-    `${arm} against ${baseline}${engines.length > 1 ? ` on ${engine}` : ''}`;
+  const nameOf = ({ arm, baseline, engine }: Comparison, both = true): string =>
+    `${arm}${both ? ` against ${baseline}` : ''}${engines.length > 1 ? ` on ${engine}` : ''}`;
   const overview = shown.map((one) => ({
-    label: nameOf(one),
+    label: nameOf(one, one.baseline !== report.baseline),
     reduction_percent: one.metrics[one.headline].reduction_percent,
     ci: one.verdict.ci,
     remark: one.verdict.result,
-    total: true,
   }));
   return [
     figure(
       'Reduction in tokens, by comparison',
-      'These 95% intervals are widened for the number of comparisons. Open a comparison for its tasks.',
+      `What each arm saved against ${report.baseline}. A line is a 95% interval, widened for the number of comparisons.`,
       intervalPlot(overview),
       rest(measured.length, MOST_COMPARISONS, 'comparisons'),
     ),

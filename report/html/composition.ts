@@ -58,7 +58,7 @@ export function composition({ name, headline, arms }: EngineRuns): Content {
         ({ fill, from, mean }) =>
           markup`<rect class="${fill}" x="${scale.at(from)}%" width="${scale.at(mean)}%" y="22%" height="56%"/>`,
       ),
-      figures: markup`<b>${number(sum(means))}</b> <small>mean of ${number(attempts)}</small>`,
+      figures: markup`<b>${number(sum(means))}</b> <small>(mean of ${number(attempts)})</small>`,
       below: present.length > 1 && present.map((part) => `${number(part.mean)} ${part.name}`).join(' · '),
     };
   });

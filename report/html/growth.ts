@@ -47,7 +47,7 @@ export function contextGrowth(engine: string, growths: Growth[], baseline: strin
   const partial = growths.find((growth) => growth.cut !== null);
   return figure(
     `Context growth on ${engine}`,
-    'The input tokens of each response: a model reads the whole conversation again every time. A median ends with the attempt of median length.',
+    'The input tokens of each response: a model reads the whole conversation again every time. A median stops once half the attempts have ended.',
     legend(keys),
     markup`<div class="panels">${panels}</div>`,
     partial &&

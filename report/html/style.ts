@@ -27,6 +27,7 @@ export const STYLE = markup`
   code, pre { font: .8rem/1.5 var(--mono) }
   pre { margin: .3rem 0; padding: .5rem .7rem; border-radius: 5px; background: var(--wash); white-space: pre-wrap;
     tab-size: 4; overflow: hidden }
+  code span { display: inline-block }
   :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px }
   summary { cursor: pointer; padding: .25rem 0; color: var(--accent) }
   section[id] { margin-top: 3rem; scroll-margin-top: 1rem }
@@ -46,7 +47,7 @@ export const STYLE = markup`
     background: var(--card) }
   .tiles dt { color: var(--soft); font-size: .85rem }
   .tiles dt::first-letter { text-transform: uppercase }
-  .tiles dd { margin: 0 }
+  .tiles dd { margin: 0; line-height: 1.2 }
   .tiles b { display: block; font-size: 1.55rem; line-height: 1.35; letter-spacing: -.01em }
   .caveat { margin: .75rem 0 }
   .caveat.failing { border-left: 4px solid var(--bad) }
@@ -68,6 +69,7 @@ export const STYLE = markup`
   th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--rule); font-weight: 400; text-align: left }
   td, .figure { text-align: right; white-space: nowrap }
   thead th { position: sticky; top: 0; background: var(--wash); color: var(--soft); font-weight: 600 }
+  .matrix th { white-space: nowrap }
   .matrix td { text-align: left }
   .matrix.many td { min-width: 15.5rem; white-space: normal }
   .mark { display: inline-block; width: 1.3rem; height: 1.3rem; margin: 1px; border-radius: 4px;
@@ -91,7 +93,7 @@ export const STYLE = markup`
   .row > svg { grid-column: 2; width: 100%; height: 2rem; min-height: 100% }
   .tall .row:not(.foot) > svg { height: 2.9rem }
   .tall .row:not(.foot), .row:not(.total) + .total { border-top: 1px solid var(--rule) }
-  .label { font-size: .9rem; line-height: 1.25 }
+  .label { padding: .15rem 0; font-size: .9rem; line-height: 1.25 }
   .total .label { font-weight: 600 }
   .figures { font-size: .9rem; font-variant-numeric: tabular-nums; line-height: 1.25; text-align: right }
   .below { grid-column: 2 / -1; margin-bottom: .5rem }
@@ -116,9 +118,11 @@ export const STYLE = markup`
   .lines { width: 100%; height: 10rem }
   .lines text { text-anchor: end }
 
-  .choices { display: flex; flex-wrap: wrap; gap: .4rem; padding: 0; list-style: none; font-size: .85rem }
-  .choices a { display: block; padding: .2rem .7rem; border: 1px solid var(--rule); border-radius: 1rem;
-    background: var(--card); text-decoration: none }
+  .choices { display: grid; grid-template-columns: fit-content(35%) minmax(0, 1fr); align-items: baseline;
+    gap: .4rem 1rem; font-size: .85rem }
+  .choices dd { display: flex; flex-wrap: wrap; gap: .3rem; margin: 0 }
+  .choices a { min-width: 1.8rem; padding: .15rem .5rem; border: 1px solid var(--rule); border-radius: 5px;
+    background: var(--card); text-align: center; text-decoration: none }
   .choices a:hover { border-color: var(--accent) }
   .pair { display: none; margin-top: 1rem; scroll-margin-top: 1rem }
   .pair:target, .pairs:not(:has(> :target)) > :first-child { display: block }
@@ -153,6 +157,7 @@ export const STYLE = markup`
     .row > svg, .title, .below { grid-column: 1 / -1 }
     .row > svg, .row > svg.axis { width: calc(100% - 1.6rem); margin: 0 .8rem }
     .row > svg { height: 1.5rem }
+    .matrix.many td { min-width: 7rem; padding-inline: .3rem }
     .sides, .side { display: block }
     .side > div { margin-bottom: .8rem }
   }

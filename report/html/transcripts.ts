@@ -1,6 +1,6 @@
 /** Every pair is in the page, and the address's fragment chooses the one on show: no script is needed. */
 import type { Evidence, Excerpt, PairEvidence, Side, Step } from '../../analysis/evidence.ts';
-import type { EngineRuns } from '../../analysis/layout.ts';
+import { groupBy, type EngineRuns } from '../../analysis/layout.ts';
 import type { CampaignRow } from '../../analysis/results.ts';
 import { VALUE } from '../../analysis/values.ts';
 import { dollars, number } from '../../analysis/wording.ts';
@@ -11,6 +11,7 @@ import { tokensName } from './plot.ts';
 
 const PROMPT_CHARACTERS = 4000;
 const REASON_CHARACTERS = 500;
+const NATURAL = new Intl.Collator('en', { numeric: true });
 const KINDS = { message: 'says', command: 'command', mcp: 'MCP tool', tool: 'tool' };
 
 export function transcripts(campaign: CampaignRow, engines: EngineRuns[], evidence: Evidence): Content {
@@ -19,10 +20,17 @@ export function transcripts(campaign: CampaignRow, engines: EngineRuns[], eviden
   const varies = new Set(pairs.map((pair) => pair.sides.at(-1)!.arm)).size > 1;
   const nameOf = ({ engine, task, sample, sides }: PairEvidence): string =>
     `${task}, sample ${sample}${varies ? `, ${sides.at(-1)!.arm}` : ''}${engines.length > 1 ? ` on ${engine}` : ''}`;
-  const links = pairs
-    .map((pair, i) => ({ name: nameOf(pair), id: pairId(i) }))
-    .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))
-    .map(({ name, id }) => markup`<li><a href="#${id}">${name}</a></li>`);
+  const byTask = groupBy(
+    [...pairs.entries()].sort(([, a], [, b]) => NATURAL.compare(nameOf(a), nameOf(b))),
+    ([, { engine, task }]) => (engines.length > 1 ? `${task} on ${engine}` : task),
+  );
+  const choices = [...byTask].map(([task, own]) => {
+    const links = own.map(([i, pair]) => {
+      const label = `${pair.sample}${varies ? ` · ${pair.sides.at(-1)!.arm}` : ''}`;
+      return markup`<a href="#${pairId(i)}" aria-label="${nameOf(pair)}">${label}</a>`;
+    });
+    return markup`<dt>${task}</dt><dd>${links}</dd>`;
+  });
   const prompts = new Map(campaign.frozen?.tasks.map((task) => [task.name, task.prompt]));
   const articles = pairs.map((pair, i) => {
     const engine = engines.find(({ name }) => name === pair.engine)!;
@@ -34,11 +42,11 @@ export function transcripts(campaign: CampaignRow, engines: EngineRuns[], eviden
       <div class="sides">${pair.sides.map((side) => column(campaign.name, engine, pair, side))}</div></article>`;
   });
   return [
-    markup`<ul class="choices" aria-label="Choose a pair">${links}</ul>`,
+    markup`<p>What the agent did, step by step. Choose a sample of a task.</p><dl class="choices">${choices}</dl>`,
     available > pairs.length &&
       omitted(markup`${pairs.length} of ${number(available)} are in this page: the earliest samples, alternating with any
         whose outcomes differ. For another, run
-        <code>steelyard show ${quoted(campaign.name)} --engine E --task T --arm A --sample N</code>.`),
+        ${showCommand(campaign.name, { engine: 'E', task: 'T', arm: 'A', sample: 'N' })}.`),
     markup`<div class="pairs">${articles}</div>`,
   ];
 }
@@ -60,9 +68,7 @@ function column(campaign: string, engine: EngineRuns, { task, sample }: PairEvid
       stepItem(step),
     ];
   });
-  const flags = Object.entries({ engine: engine.name, task, arm: side.arm, sample: String(sample) })
-    .map(([flag, value]) => `--${flag} ${quoted(value)}`)
-    .join(' ');
+  const flags = { engine: engine.name, task, arm: side.arm, sample: String(sample) };
   return markup`<div class="side">
     <div><h4>${side.arm} <span class="outcome">${badge(side.outcome)}</span></h4><small>${facts.join(' · ')}</small>
     ${attempt?.reason && markup`<p class="reason">${clipped(attempt.reason, REASON_CHARACTERS)}</p>`}</div>
@@ -70,7 +76,7 @@ function column(campaign: string, engine: EngineRuns, { task, sample }: PairEvid
     ${side.unread ? omitted('The rest of this transcript is too long for the page.') : steps.length === 0 && markup`<p>No steps were recorded.</p>`}</div>
     <div><h5>Patch</h5>${patch(side.patch)}</div>
     <div>${log('Verifier log', side.verifier_log)}${log('Answer log', side.answer_log)}
-    <p class="whole">Uncut: <code>steelyard show ${quoted(campaign)} ${flags} --full</code></p></div></div>`;
+    <p class="whole">Uncut: ${showCommand(campaign, flags)}</p></div></div>`;
 }
 
 function stepItem({ number: place, kind, text: said, result }: Step): Markup {
@@ -111,6 +117,11 @@ function gap({ cut_bytes: bytes }: Excerpt): Content {
 function clipped(whole: string, characters: number): Content {
   const head = whole.slice(0, characters);
   return text({ head, cut_bytes: Buffer.byteLength(whole) - Buffer.byteLength(head), tail: '' });
+}
+
+function showCommand(campaign: string, flags: Record<string, string>): Markup {
+  const words = [...Object.entries(flags).map(([flag, value]) => `--${flag} ${quoted(value)}`), '--full'];
+  return markup`<code>steelyard show ${quoted(campaign)}${words.map((word) => markup` <span>${word}</span>`)}</code>`;
 }
 
 /** A reader pastes the command into a shell, and an imported name may hold anything. */

@@ -2,7 +2,7 @@
 import { REHEARSAL } from '../../analysis/notes.ts';
 import type { Comparison, Report } from '../../analysis/report-schema.ts';
 import { sum } from '../../analysis/values.ts';
-import { number, percent, span } from '../../analysis/wording.ts';
+import { number, percent } from '../../analysis/wording.ts';
 import { plural } from '../../campaign/text.ts';
 import { details, list } from '../document.ts';
 import { renderBlocks, type Section } from './blocks.ts';
@@ -44,7 +44,7 @@ export function caveat({ title, blocks }: Section): Markup {
 }
 
 function tiles(comparison: Comparison, rehearsal: boolean): Content {
-  const { arm, baseline, headline, metrics, solve_rate: rate, pairs, attempted_pairs: due } = comparison;
+  const { arm, baseline, headline, metrics, solve_rate: rate, attempted_pairs: due } = comparison;
   const tile = (name: string, value: string, detail: string): Markup =>
     markup`<div><dt>${name}</dt><dd><b>${value}</b><small>${detail}</small></dd></div>`;
   const change = (
@@ -55,10 +55,13 @@ function tiles(comparison: Comparison, rehearsal: boolean): Content {
     tile(
       name,
       `${percent(Math.abs(saved))} ${saved < 0 ? 'more' : 'less'}`,
-      ci ? `95% interval: ${span(saved < 0 ? [-ci[1], -ci[0]] : ci)}` : 'no interval',
+      ci
+        ? `95% interval: ${(saved < 0 ? [-ci[1], -ci[0]] : ci).map((end) => percent(end)).join(' to ')}`
+        : 'no interval',
     );
   const score = ({ solved, assessed }: typeof rate.arm): string => `${number(solved)} of ${number(assessed)}`;
-  const lost = sum(comparison.left_out.map(({ count }) => count));
+  const { pairs } = metrics[headline];
+  const lost = due - pairs;
   return markup`<dl class="tiles">${[
     change(tokensName(headline), { ...metrics[headline], ci: comparison.verdict.ci }),
     change(rehearsal ? 'cost, if paid' : 'cost', metrics.cost_usd),
