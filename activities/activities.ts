@@ -144,6 +144,6 @@ async function control({ ledger }: Host, name: string, action: Action, options: 
   if (action === 'set') await controls.change(ledger, name, parseRequest(changesSchema, options, example));
   else if (action === 'resume')
     await controls.resume(ledger, name, parseRequest(resumeSchema, options, example));
-  else await controls[action](ledger, name);
+  else await (action === 'pause' ? controls.pause : controls.cancel)(ledger, name);
   return progressOf(ledger, await getCampaign(ledger, name));
 }

@@ -39,6 +39,9 @@ const program = new Command('steelyard')
   .version(VERSION)
   .exitOverride();
 
+// Node 20 has no `navigator`, and without one `pg` loads all of `fetch` to tell where it runs: 25 ms.
+(globalThis as { navigator?: object }).navigator ??= { userAgent: 'Node.js' };
+
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', () => process.exit());
 

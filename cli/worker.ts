@@ -3,6 +3,7 @@ import { openHome } from '../activities/host/home.ts';
 import { lock } from '../activities/host/lock.ts';
 import { withServices } from '../worker/services.ts';
 import { isHeld, workerLockPath } from '../worker/state.ts';
+import { runWorker } from '../worker/worker.ts';
 import { say, type Define } from './command.ts';
 
 const REVIVE_MS = 2000;
@@ -15,7 +16,6 @@ const define: Define = (command) =>
     const stop = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
     const work = async (): Promise<void> => {
-      const { runWorker } = await import('../worker/worker.ts');
       await runWorker(home, stop.signal).catch((error: unknown) => {
         if (!stop.signal.aborted) throw error;
       });

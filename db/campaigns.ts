@@ -62,7 +62,9 @@ export function withCampaign<T>(
   return transaction(ledger, async (sql) => {
     const [campaign] = await rows<CampaignRow>(
       sql,
-      `select ${COLUMNS} from ledger.campaigns where name = $1 for no key update`,
+      // A host that is cut off while it holds the lock must not hold up the others.
+      `select ${COLUMNS}, set_config('idle_in_transaction_session_timeout', '20s', true)
+       from ledger.campaigns where name = $1 for no key update`,
       [name],
     );
     return work(sql, campaign ?? (await refuseUnknown(sql, name)));

@@ -26,6 +26,8 @@ export async function openLedger(url: string): Promise<Ledger> {
     types,
     connectionTimeoutMillis: 30_000,
     keepAlive: true,
+    // A role named after one of our schemas would otherwise find the tables before the views.
+    options: '-c search_path=public',
   });
   // A lost connection fails its query. Without these listeners it would also end the process.
   ledger.on('error', () => {});
@@ -59,6 +61,7 @@ async function migrate(ledger: Ledger, url: string): Promise<void> {
     databaseUrl: url,
     dir: MIGRATIONS,
     direction: 'up',
+    schema: 'public',
     migrationsSchema: 'steelyard',
     migrationsTable: 'migrations',
     createMigrationsSchema: true,

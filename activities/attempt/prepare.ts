@@ -15,7 +15,7 @@ import type { Site } from '../host/site.ts';
 import type { Agent, HeldSecrets, Job } from '../runner/job.ts';
 import { sandboxInForce } from '../sandbox/shell.ts';
 import { viewOf } from '../sandbox/view.ts';
-import { simpleCommands } from '../../campaign/audit.ts';
+import { simpleCommands } from '../../campaign/shell.ts';
 import { fingerprintsOf } from './fingerprint.ts';
 import { snapshotOf } from './snapshot.ts';
 

@@ -19,10 +19,10 @@ export interface View {
 }
 
 // Root could read the first ones. The others would set the environment of a login shell or configure a CLI.
-const PRIVATE_SYSTEM_FILES = [
-  ...['shadow', 'shadow-', 'gshadow', 'gshadow-', 'ssh', 'ssl/private', 'postgresql'],
-  ...['environment', 'profile.d', 'codex', 'claude-code', 'gemini-cli'],
-].map((name) => `/etc/${name}`);
+const PRIVATE_SYSTEM_FILES =
+  'shadow shadow- gshadow gshadow- ssh ssl/private postgresql environment profile.d codex claude-code gemini-cli'
+    .split(' ')
+    .map((name) => `/etc/${name}`);
 
 let toolchains: Toolchains | undefined;
 
