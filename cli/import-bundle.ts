@@ -60,9 +60,8 @@ async function store(sql: Sql, spool: Spool, campaign: Campaign): Promise<number
     }
   }
   // Nothing else checks the frozen campaign. A report is all that it is needed for.
-  const results = await readResults(sql, campaign.name);
   try {
-    summarize(results, { brief: true });
+    summarize(await readResults(sql, campaign.name), { brief: true });
   } catch (error) {
     throw new Damaged(`no report can be made of it (${messageOf(error)})`);
   }

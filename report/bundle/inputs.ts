@@ -1,8 +1,8 @@
 /** The frozen campaign and its files. Scrubbing a file changes its digest, and so whatever names that file. */
 import type { Digest, FileEntry, Files, Frozen } from '../../campaign/frozen.ts';
 import { INPUTS } from './format.ts';
-import { maskSettings } from './private.ts';
-import type { Scrubber } from './scrub.ts';
+import { MASK, maskSettings } from './private.ts';
+import { TYPED, type Scrubber } from './scrub.ts';
 import { sha256, type Spool } from './spool.ts';
 
 export async function addInputs(
@@ -31,8 +31,7 @@ export async function addInputs(
     });
 
   const frozen = maskSettings(original);
-  if (JSON.stringify(frozen) !== JSON.stringify(original))
-    scrubber.count("sets of the arms' headers and secret variables");
+  scrubber.count(TYPED, masksIn(frozen) - masksIn(original));
   for (const arm of frozen.arms) {
     arm.skills = await files(arm.skills);
     arm.files = await files(arm.files);
@@ -43,4 +42,8 @@ export async function addInputs(
     for (const check of [task.verify, task.answer?.script]) if (check) check.files = await files(check.files);
   }
   return scrubber.value(frozen);
+}
+
+function masksIn(frozen: Frozen): number {
+  return JSON.stringify(frozen).split(MASK).length - 1;
 }

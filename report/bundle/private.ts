@@ -27,7 +27,7 @@ const PUBLIC_PATH =
 const PATH_IN_COMMAND = /(?<=^|[\s'"=:,(]|file:\/\/|(^|\s)-[A-Za-z])\/[^\s/'":;,)|&<>][^\s'":;,)|&<>]*/g;
 
 const SECRET_NAME =
-  /(key|token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|dsn|(^|[_-])(pass|pwd|pat|auth|sig|signature))([_-](\d+|id|base|value|prod|dev))?$/i;
+  /((?<!(sort|order|group|cache|primary|foreign|partition|public)[_-]?)key|token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|dsn|(^|[_-])(pass|pwd|pat|auth|sig|signature))([_-](\d+|id|base|value|prod|dev))?$/i;
 const PLAIN_HEADER = /^(accept|content-|user-agent)|version$/i;
 /** `NAME=value`, `?name=value`, `--name value` and `Name: value`. */
 const ASSIGNMENT =
@@ -69,16 +69,24 @@ export function localPaths(frozen: Frozen | null, locals: Locals): LocalPath[] {
   return found;
 }
 
-/** Masks the arms' headers and secret-looking variables, however short or plain their values are. */
+/** Masks the arms' headers and secret-looking variables and flags, however short or plain their values are. */
 export function maskSettings(frozen: Frozen): Frozen {
   const masked = structuredClone(frozen);
   for (const arm of masked.arms) {
     for (const holder of [arm, ...Object.values(arm.mcp)]) {
       const values = 'env' in holder ? holder.env : holder.headers;
       for (const key of Object.keys(values)) if ('url' in holder || SECRET_NAME.test(key)) values[key] = MASK;
+      if ('args' in holder) holder.args = holder.args.map(maskArgument);
     }
   }
   return masked;
+}
+
+function maskArgument(argument: string, index: number, all: string[]): string {
+  const isSecret = (flag = ''): boolean => /^--[\w-]+$/.test(flag) && SECRET_NAME.test(flag);
+  const [flag, value] = argument.split('=', 2);
+  if (value !== undefined && isSecret(flag)) return `${flag}=${MASK}`;
+  return isSecret(all[index - 1]) && !argument.startsWith('-') ? MASK : argument;
 }
 
 /** The values to hunt for everywhere. Plain words and numbers are not among them: source code has those too. */

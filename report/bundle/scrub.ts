@@ -80,6 +80,7 @@ const longestFirst = (a: string, b: string): number => b.length - a.length;
 const anyOf = (forms: string[]): string =>
   `(?:${[...new Set(forms)].sort(longestFirst).map(escaped).join('|')})`;
 
+export const TYPED = 'headers and secrets from the campaign file';
 const REMEMBERED = 10_000;
 
 export class Scrubber {
@@ -97,7 +98,7 @@ export class Scrubber {
       encodeURIComponent(secret),
     ]);
     this.rules = [
-      ...(secrets.length > 0 ? [rule('secrets from the campaign file', anyOf(secrets), MASK, true)] : []),
+      ...(secrets.length > 0 ? [rule(TYPED, anyOf(secrets), MASK, true)] : []),
       ...SECRET_RULES,
       ...pathRules(frozen, locals),
       ...PATH_RULES,
@@ -121,8 +122,8 @@ export class Scrubber {
     ) as T;
   }
 
-  count(what: string): void {
-    this.counts.set(what, (this.counts.get(what) ?? 0) + 1);
+  count(what: string, more: number): void {
+    if (more > 0) this.counts.set(what, (this.counts.get(what) ?? 0) + more);
   }
 
   private text(text: string): string {
@@ -137,7 +138,7 @@ export class Scrubber {
     for (const { what, pattern, replace, inSource } of this.rules) {
       if (isSource && !inSource) continue;
       rest = rest.replace(pattern, (match) => {
-        this.count(what);
+        this.count(what, 1);
         return replace(match);
       });
     }

@@ -49,7 +49,8 @@ export class Cells {
   name(row: Row, column: string): string {
     const name = this.text(row, column).normalize();
     if (!isName(name)) this.refuse(row, column, NAME_RULE, 'Fill it in on every run, and remove totals.');
-    const key = `${column} ${column === 'campaign' ? '' : this.text(row, 'campaign')}\n${name.toLowerCase()}`;
+    const folded = name.normalize('NFKC').toLowerCase().replace(/\.$/, '');
+    const key = `${column} ${column === 'campaign' ? '' : this.text(row, 'campaign')}\n${folded}`;
     const first = this.spellings.get(key);
     if (!first) this.spellings.set(key, { name, line: row.line });
     else if (first.name !== name) {

@@ -61,7 +61,12 @@ function parseRaw(file: string, json: string): z.infer<typeof rawSchema> {
   } catch (error) {
     const position = /at position (\d+)/.exec(messageOf(error))?.[1];
     const line = position ? `:${json.slice(0, Number(position)).split('\n').length}` : '';
-    refuse(`${file}${line}`, 'JSON', `"${messageOf(error)}"`, 'Remove any comment or trailing comma.');
+    refuse(
+      `${file}${line}`,
+      'JSON',
+      `"${messageOf(error).replace(/\s+/g, ' ')}"`,
+      'Remove any comment or trailing comma.',
+    );
   }
   const parsed = rawSchema.safeParse(value, { reportInput: true });
   if (parsed.success) return parsed.data;

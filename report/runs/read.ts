@@ -16,8 +16,9 @@ const OTHER_FORMATS: Record<string, [got: string, fix: string]> = {
 /** Reads CSV or raw-runs JSON, whichever the content is. `ignored` are columns that mean nothing here. */
 export async function readRuns(file: string): Promise<{ campaigns: Runs[]; ignored: string[] }> {
   const text = decode(file, await readBytes(file));
-  const { name } = parse(file);
-  if (/^\s*(\{|\[\s*[{\]])/.test(text)) return { campaigns: [readRaw(file, text, name)], ignored: [] };
+  const { name, ext } = parse(file);
+  if (ext === '.json' || /^\s*(\{|\[\s*[{\]])/.test(text))
+    return { campaigns: [readRaw(file, text, name)], ignored: [] };
   return readCsv(file, text, name);
 }
 
