@@ -1,4 +1,5 @@
-import { chmodSync, mkdirSync, renameSync, rmdirSync } from 'node:fs';
+import { chmodSync, mkdirSync, renameSync } from 'node:fs';
+import { rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { bytesOf, pause, rawOf, setTime, statOf, under, type Raw } from '../corpus/disk.ts';
 import { run } from '../corpus/programs.ts';
@@ -101,6 +102,6 @@ async function renew(folder: Raw, entry: Entry, scratch: Raw): Promise<void> {
     renameSync(bytesOf(under(folder, name)), bytesOf(under(scratch, name)));
     await pause();
   }
-  rmdirSync(bytesOf(folder));
+  await rmdir(bytesOf(folder));
   renameSync(bytesOf(scratch), bytesOf(folder));
 }
