@@ -49,3 +49,10 @@ export interface Trace {
   /** Malformed lines, servers that failed to start, denied tools, unmet script expectations. */
   issues: Issue[];
 }
+
+/** What was said, run or called. */
+export function textOf(event: Event): string {
+  if (event.kind === 'message') return event.text;
+  if (event.kind === 'command') return event.command;
+  return `${event.kind === 'mcp' ? `${event.server}.` : ''}${event.tool} ${JSON.stringify(event.args) ?? ''}`;
+}

@@ -7,7 +7,7 @@ import type { Progress } from '../campaign/progress.ts';
 import { plain } from '../campaign/text.ts';
 import { getCampaign } from '../db/campaigns.ts';
 import { cancel, pause } from '../db/control.ts';
-import { liveHosts } from '../db/hosts.ts';
+import { isAnyHostAlive } from '../db/hosts.ts';
 import { isAtRest, progressOf } from '../db/progress.ts';
 import type { Services } from '../worker/services.ts';
 import { say, type ExitCode } from './command.ts';
@@ -92,7 +92,7 @@ export async function follow(services: Services, name: string): Promise<void> {
           ...(await stateNotes(ledger, campaign, progress)),
         ]);
       const patient = Date.now() - began < WORKER_PATIENCE_MS;
-      const idle = !patient && (await liveHosts(ledger)).length === 0;
+      const idle = !patient && !(await isAnyHostAlive(ledger));
       const notes = idle
         ? ['No worker is running. Start one with `steelyard worker`.']
         : patient

@@ -1,6 +1,6 @@
 import { InputError } from '../campaign/errors.ts';
 import { plain } from '../campaign/text.ts';
-import type { Event } from '../campaign/trace.ts';
+import { textOf, type Event } from '../campaign/trace.ts';
 import { findAttempts, promptOf, readTry, type AttemptRow, type TryEvidence } from '../db/attempt.ts';
 import { getCampaign } from '../db/campaigns.ts';
 import type { Sql } from '../db/ledger.ts';
@@ -82,10 +82,7 @@ function sectionsOf(
   const events = JSON.parse(artifacts.events?.toString() ?? '[]') as Event[];
   const steps = events.map((event, index) => {
     if (event.kind === 'message') return `${index + 1}. says: ${event.text}`;
-    const call =
-      event.kind === 'command'
-        ? `$ ${event.command}`
-        : `${event.kind === 'mcp' ? `${event.server}.` : ''}${event.tool} ${JSON.stringify(event.args)}`;
+    const call = `${event.kind === 'command' ? '$ ' : ''}${textOf(event)}`;
     const result =
       event.ok === null ? 'no result' : `${event.ok ? 'ok' : 'failed'}, ${event.output_bytes} bytes`;
     return `${index + 1}. ${shorten(call, LINES.step)}  [${result}]\n${indent(shorten(event.output, LINES.step) ?? '')}`.trimEnd();

@@ -38,11 +38,13 @@ export function openBlocks(
   );
 }
 
-/** Opens the next blocks that the budget covers. Each reserves all its arms' caps, so no pair is left half paid. */
+/** Opens a block for each of `hosts`, as far as the budget goes.
+ * Each reserves all its arms' caps, so no pair is left half paid. */
 export async function openNextBlocks(
   sql: Sql,
   campaign: CampaignRow,
-  wanted: { host: string; most: number; lastRound: number },
+  hosts: string[],
+  lastRound: number,
 ): Promise<OpenBlock[]> {
   let left = await room(sql, campaign);
   const candidates = await rows<{ id: number; need: number }>(
@@ -52,15 +54,16 @@ export async function openNextBlocks(
      where b.campaign_id = $1 and b.state = 'todo' and b.sample <= $2 and need <= $3
        and (b.host is null or b.host in (select id from ledger.hosts h where ${ALIVE}))
      order by b.id limit $4`,
-    [campaign.id, wanted.lastRound, left, wanted.most],
+    [campaign.id, lastRound, left, hosts.length],
   );
   const ids = candidates.filter(({ need }) => (left -= need) >= 0).map(({ id }) => id);
   if (ids.length === 0) return [];
   return rows(
     sql,
     `with reserve as (update ledger.attempts a set reserved = true where a.block_id = any($1) and ${NEEDS_MONEY})
-     update ledger.blocks set state = 'open', host = coalesce(host, $2) where id = any($1) returning id, host`,
-    [ids, wanted.host],
+     update ledger.blocks set state = 'open', host = coalesce(host, ($2::text[])[array_position($1, id)])
+     where id = any($1) returning id, host`,
+    [ids, hosts],
   );
 }
 

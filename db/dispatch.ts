@@ -5,7 +5,7 @@ import type { Progress } from '../campaign/progress.ts';
 import { look, lookRounds } from '../analysis/sequential.ts';
 import { closeBlock, firstRoundToDo, openBlocks, openNextBlocks, recordLook } from './blocks.ts';
 import { frozenOf, setState, withCampaign, type CampaignRow } from './campaigns.ts';
-import { awaitedHosts, liveHosts } from './hosts.ts';
+import { awaitedHosts, peersOf } from './hosts.ts';
 import type { Ledger, Sql } from './ledger.ts';
 import { progressOf } from './progress.ts';
 import { readResults } from './results.ts';
@@ -13,12 +13,10 @@ import { readResults } from './results.ts';
 export interface Dispatched {
   /** Every open block, not only the new ones. */
   blocks: OpenBlock[];
-  /** Slots are left for other hosts to take. */
-  again: boolean;
   progress: Progress;
 }
 
-/** Opens what may run now, on the calling host, and notices when nothing is left. */
+/** Opens what may run now, on the least busy hosts, and notices when nothing is left. */
 export function dispatch(ledger: Ledger, name: string, host: string): Promise<Dispatched> {
   return withCampaign(ledger, name, async (sql, campaign) => {
     const blocks: OpenBlock[] = [];
@@ -30,16 +28,23 @@ export function dispatch(ledger: Ledger, name: string, host: string): Promise<Di
       if (alive) free--;
     }
 
-    let again = false;
     if (campaign.state === 'running' && free > 0 && campaign.back_off_ms <= 0) {
       const lastRound = await nextLook(sql, campaign, blocks.length === 0);
-      const most = free === 1 ? 1 : Math.ceil(free / Math.max(1, (await liveHosts(sql)).length));
-      const opened = await openNextBlocks(sql, campaign, { host, most, lastRound });
-      blocks.push(...opened);
-      again = opened.length === most && most < free;
+      const hosts = spread(free, await peersOf(sql, host), blocks);
+      blocks.push(...(await openNextBlocks(sql, campaign, hosts, lastRound)));
     }
     if (campaign.state === 'running' && blocks.length === 0) await conclude(sql, campaign);
-    return { blocks, again, progress: await progressOf(sql, campaign) };
+    return { blocks, progress: await progressOf(sql, campaign) };
+  });
+}
+
+/** A host for each free slot. */
+function spread(slots: number, hosts: string[], open: OpenBlock[]): string[] {
+  const loads = hosts.map((id) => open.filter(({ host }) => host === id).length);
+  return Array.from({ length: slots }, () => {
+    const least = loads.indexOf(Math.min(...loads));
+    loads[least]!++;
+    return hosts[least]!;
   });
 }
 

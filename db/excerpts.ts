@@ -1,6 +1,6 @@
 /** As much of one try's transcript, patch and verifier log as fits its share of a page. */
 import type { Excerpt, Side, Step } from '../analysis/evidence.ts';
-import type { Event } from '../campaign/trace.ts';
+import { textOf, type Event } from '../campaign/trace.ts';
 import { rows, type Sql } from './ledger.ts';
 
 /** Shared equally among the tries of a page. */
@@ -89,10 +89,4 @@ function stepsOf(events: Event[], bytes: number): Step[] {
         ? null
         : { ok: event.ok, output: excerpt(event.output), output_bytes: event.output_bytes },
   }));
-}
-
-function textOf(event: Event): string {
-  if (event.kind === 'message') return event.text;
-  if (event.kind === 'command') return event.command;
-  return `${event.kind === 'mcp' ? `${event.server}.` : ''}${event.tool} ${JSON.stringify(event.args) ?? ''}`;
 }

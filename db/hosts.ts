@@ -3,17 +3,28 @@ import { rows, type Sql } from './ledger.ts';
 /** For a query that calls the hosts table `h`. A worker checks in every few seconds. */
 export const ALIVE = `h.seen_at > now() - interval '12 seconds'`;
 
-export async function checkIn(sql: Sql, id: string, name: string): Promise<void> {
+export async function checkIn(
+  sql: Sql,
+  host: { id: string; name: string; namespaceId: string },
+): Promise<void> {
   await sql.query(
-    'insert into ledger.hosts (id, name) values ($1, $2) on conflict (id) do update set name = $2, seen_at = now()',
-    [id, name],
+    'insert into ledger.hosts values ($1, $2, $3) on conflict (id) do update set name = $2, namespace_id = $3, seen_at = now()',
+    [host.id, host.name, host.namespaceId],
   );
 }
 
-export async function liveHosts(sql: Sql): Promise<string[]> {
-  return (await rows<{ id: string }>(sql, `select id from ledger.hosts h where ${ALIVE}`)).map(
-    ({ id }) => id,
+/** The live hosts that share this one's Temporal, itself first. */
+export async function peersOf(sql: Sql, host: string): Promise<string[]> {
+  const peers = await rows<{ id: string }>(
+    sql,
+    `select h.id from ledger.hosts h join ledger.hosts own using (namespace_id) where own.id = $1 and (h.id = $1 or ${ALIVE}) order by h.id <> $1`,
+    [host],
   );
+  return peers.map(({ id }) => id);
+}
+
+export async function isAnyHostAlive(sql: Sql): Promise<boolean> {
+  return (await rows(sql, `select from ledger.hosts h where ${ALIVE}`)).length > 0;
 }
 
 /** The hosts that are gone and that unfinished blocks are waiting for. */

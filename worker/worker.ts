@@ -52,7 +52,14 @@ async function poll(host: Host, activities: Activities, stopped: AbortSignal): P
       connection: await NativeConnection.connect(connectionOptions),
     };
   });
-  await patiently(stopped, () => checkIn(host.ledger, host.id, hostname()));
+  // A host that can't reach Temporal takes no work, so it mustn't look alive.
+  const showAlive = async (): Promise<void> => {
+    const { namespaceInfo } = await connection.withDeadline(Date.now() + 5000, () =>
+      connection.workflowService.describeNamespace({ namespace }),
+    );
+    await checkIn(host.ledger, { id: host.id, name: hostname(), namespaceId: namespaceInfo!.id! });
+  };
+  await patiently(stopped, showAlive);
   const shared = {
     connection,
     namespace,
@@ -72,11 +79,9 @@ async function poll(host: Host, activities: Activities, stopped: AbortSignal): P
 
   const moved = new AbortController();
   const ended = AbortSignal.any([stopped, moved.signal]);
-  // A host that Temporal can't reach takes no work, so it mustn't look alive.
   void every(ended, async () => {
     if (temporalSettings(host.home).connectionOptions.address !== address) return moved.abort();
-    await connection.withDeadline(Date.now() + 5000, () => connection.workflowService.getSystemInfo({}));
-    await checkIn(host.ledger, host.id, hostname());
+    await showAlive();
   });
   const over = new Promise((resolve) =>
     ended.aborted ? resolve(null) : ended.addEventListener('abort', resolve),

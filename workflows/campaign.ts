@@ -10,7 +10,6 @@ import {
   defineQuery,
   defineSignal,
   defineUpdate,
-  isCancellation,
   log,
   proxyActivities,
   setHandler,
@@ -71,14 +70,14 @@ export async function campaign(input: CampaignInput, carried: Progress = noProgr
     const driving = new Set<string>();
     for (let quietRounds = 0; ; quietRounds = woken ? 0 : quietRounds + 1) {
       woken = false;
-      const { blocks, again, progress: now } = await anyHost.dispatch(name);
+      const { blocks, progress: now } = await anyHost.dispatch(name);
       progress = now;
       for (const block of blocks) {
         const key = `${block.id} ${block.host}`;
         if (driving.has(key)) continue;
         driving.add(key);
         void runBlock(name, block)
-          .catch((error: unknown) => isCancellation(error) || log.warn('A block stopped', { error }))
+          .catch((error: unknown) => log.warn('A block stopped', { error }))
           .finally(() => (driving.delete(key), wake()));
       }
 
@@ -90,11 +89,7 @@ export async function campaign(input: CampaignInput, carried: Progress = noProgr
       // The running tries go on, and the next run attaches to them.
       if (full) return continueAsNew<typeof campaign>({ follow: name }, progress);
       // The ledger can also change without a signal: a host is lost, or a back-off ends.
-      if (!again)
-        await condition(
-          () => woken,
-          Math.min(1000 * 2 ** quietRounds, now.state === 'paused' ? 60_000 : 8000),
-        );
+      await condition(() => woken, Math.min(1000 * 2 ** quietRounds, now.state === 'paused' ? 60_000 : 8000));
     }
   });
 }

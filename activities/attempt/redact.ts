@@ -1,6 +1,4 @@
-/** Shorter values are flags and ports, and replacing those would spoil patches. */
-const SHORTEST_SECRET = 6;
-const MARK = '[REDACTED]';
+import { MASK, redact, worthHiding } from '../meter/redact.ts';
 
 export interface Redactor {
   bytes(bytes: Buffer): Buffer;
@@ -10,32 +8,30 @@ export interface Redactor {
 
 /** Works on whole files, so it doesn't matter how a secret was split across writes. */
 export function redactor(secrets: string[]): Redactor {
-  const forms = secrets
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .flatMap((secret) => [
-      secret,
-      escaped(secret),
-      escaped(escaped(secret)),
-      encodeURIComponent(secret),
-      ...inBase64(secret),
-    ]);
+  const forms = worthHiding(secrets).flatMap((secret) => [
+    secret,
+    escaped(secret),
+    escaped(escaped(secret)),
+    encodeURIComponent(secret),
+    ...inBase64(secret),
+  ]);
   const longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
   if (longestFirst.length === 0) return { bytes: (bytes) => bytes, value: (value) => value };
 
-  const text = (input: string): string =>
-    longestFirst.reduce((rest, form) => rest.replaceAll(form, MARK), input);
   return {
     bytes: (input) =>
       longestFirst.reduce((rest, form) => {
         if (!rest.includes(form)) return rest;
         return Buffer.from(
-          rest.toString('latin1').replaceAll(Buffer.from(form).toString('latin1'), MARK),
+          rest.toString('latin1').replaceAll(Buffer.from(form).toString('latin1'), MASK),
           'latin1',
         );
       }, input),
     value: (value) =>
       JSON.parse(
-        JSON.stringify(value, (_key, item: unknown) => (typeof item === 'string' ? text(item) : item)),
+        JSON.stringify(value, (_key, item: unknown) =>
+          typeof item === 'string' ? redact(item, longestFirst) : item,
+        ),
       ),
   };
 }
@@ -47,7 +43,7 @@ function escaped(text: string): string {
 /** The characters that come from the secret alone, at each of the three alignments. */
 function inBase64(secret: string): string[] {
   const bytes = Buffer.from(secret);
-  return [0, 1, 2]
-    .map((skip) => bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)).toString('base64'))
-    .filter((form) => form.length >= 2 * SHORTEST_SECRET);
+  return [0, 1, 2].map((skip) =>
+    bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)).toString('base64'),
+  );
 }

@@ -78,7 +78,15 @@ function unitsOf(site: Site, frozen: Frozen): Unit[] {
       subject: engine === player ? `servers of arm ${arm.name}` : `arm ${arm.name} on ${engine.name}`,
       async inputs() {
         const files = isMetered(engine) ? (await locateCli(engine)).fingerprint : [];
-        return [engine, arm, task.corpus, task.overlay, await fingerprintsOf([...files, ...arm.fingerprint])];
+        // A rehearsal goes to neither the provider's address nor its key.
+        const rehearsed = { ...engine, base_url: null, key_env: null };
+        return [
+          rehearsed,
+          arm,
+          task.corpus,
+          task.overlay,
+          await fingerprintsOf([...files, ...arm.fingerprint]),
+        ];
       },
       run: () => checkWiring(site, frozen, { engine, arm, task }),
     })),

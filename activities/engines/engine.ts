@@ -13,7 +13,6 @@ export interface LaunchInput {
   settings: Settings;
   instructions: string | null;
   instructionFiles: string | null;
-  hasSkills: boolean;
   /** Every server is a stdio command: the tap, which relays HTTP and applies the tool subset. */
   mcp: Record<string, { command: string; args: string[]; schemas: 'deferred' | 'loaded' | null }>;
   hostedTools: string[];

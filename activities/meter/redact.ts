@@ -4,11 +4,11 @@ export interface Redactor {
   flush(): Buffer;
 }
 
-const MASK = '[redacted]';
+export const MASK = '[redacted]';
 /** A local server's key may be any word, such as `x` or `none`. Masking that would garble every response. */
 const MIN_SECRET_CHARS = 8;
 
-function worthHiding(secrets: string[]): string[] {
+export function worthHiding(secrets: string[]): string[] {
   return secrets.filter((secret) => secret.length >= MIN_SECRET_CHARS);
 }
 

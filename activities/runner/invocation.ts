@@ -70,7 +70,6 @@ export async function prepareInvocation(
         login: engine.login,
         instructions: arm.instructions,
         instructionFiles: arm.instruction_files,
-        hasSkills: job.skillsFolder !== null,
         hostedTools: arm.hosted_tools,
         mcp: kit.mcp,
         answerSchema: agent.answerSchema,

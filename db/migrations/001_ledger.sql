@@ -4,6 +4,8 @@ create schema ledger;
 create table ledger.hosts (
   id text primary key,
   name text not null,
+  -- The id of its Temporal namespace. Homes that share only a ledger can't take each other's work.
+  namespace_id text not null,
   seen_at timestamptz not null default now()
 );
 

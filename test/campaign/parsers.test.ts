@@ -77,10 +77,10 @@ test('a secret is gone from bytes in any of its forms, and other bytes stay', ()
         bytes(Buffer.concat([around, Buffer.from(form(text)), around]))
           .toString()
           .replaceAll(/["\uFFFD]/g, ''),
-      ).toBe('[REDACTED]');
+      ).toBe('[redacted]');
       expect(
         bytes(Buffer.from(Buffer.concat([around, Buffer.from(text)]).toString('base64'))).toString(),
-      ).toContain('[REDACTED]');
+      ).toContain('[redacted]');
     }),
   );
 });

@@ -61,7 +61,6 @@ export async function runCli(
     settings: {},
     instructions: null,
     instructionFiles: null,
-    hasSkills: false,
     mcp: {},
     hostedTools: [],
     answerSchema: null,

@@ -166,7 +166,7 @@ test('an HTTP server is relayed with its secret header, and a stdio server’s s
   const { stderr } = await home.run(campaign).finally(() => http.close().closeAllConnections());
 
   expect(await home.attempts(campaign), stderr).toMatchObject([
-    { outcome: 'solved', answer: '[REDACTED]', patch: expect.stringContaining('[REDACTED]') },
+    { outcome: 'solved', answer: '[redacted]', patch: expect.stringContaining('[redacted]') },
   ]);
   expect([...seen]).toEqual([HEADER]);
   expect(provider.requests.at(-1).text).toMatch(/PONG[^]*invented-secret/);
@@ -184,7 +184,7 @@ test('a key that is split across writes, encoded or saved is stored nowhere', as
   await home.run(campaign);
   expect(await home.outcomes(campaign)).toEqual({ a: 'solved' });
   const stored = await everythingStored('split');
-  expect(stored).toContain('OPENAI_API_KEY=[REDACTED]');
+  expect(stored).toContain('OPENAI_API_KEY=[redacted]');
   for (const form of [KEY, Buffer.from(KEY).toString('base64')]) expect(stored).not.toContain(form);
 });
 
