@@ -3,6 +3,7 @@ import { one, rows, transaction, type Ledger, type Sql } from '../ledger.ts';
 import type { ArtifactKey, Columns } from './store.ts';
 
 const ATTEMPTS_IN_A_PART = 200;
+const CHUNK_BYTES = 2 ** 20;
 
 /** A campaign may be running, so all of it is read as of one moment. */
 export function exporting<T>(ledger: Ledger, work: (sql: Sql) => Promise<T>): Promise<T> {
@@ -63,7 +64,19 @@ export async function* attemptParts<Attempt>(sql: Sql, id: number): AsyncGenerat
   }
 }
 
-export async function readArtifact(sql: Sql, tryId: string, { grading, name }: ArtifactKey): Promise<Buffer> {
-  const query = 'select bytes from ledger.artifacts where (try_id, grading, name) = ($1, $2, $3)';
-  return (await one<{ bytes: Buffer }>(sql, query, [tryId, grading, name])).bytes;
+/** Needs a transaction. */
+export async function* readArtifact(sql: Sql, tryId: string, key: ArtifactKey): AsyncGenerator<Buffer> {
+  // Appending nothing unpacks the stored value once. Each `substring` of it would unpack it again.
+  await sql.query(
+    `declare chunks no scroll cursor for select substring(bytes from start for ${CHUNK_BYTES}) as chunk
+     from (select bytes || '' as bytes from ledger.artifacts where (try_id, grading, name) = ($1, $2, $3) offset 0) whole,
+       generate_series(1, length(bytes), ${CHUNK_BYTES}) start`,
+    [tryId, key.grading, key.name],
+  );
+  for (;;) {
+    const [row] = await rows<{ chunk: Buffer }>(sql, 'fetch chunks');
+    if (row) yield row.chunk;
+    if (row?.chunk.length !== CHUNK_BYTES) break;
+  }
+  await sql.query('close chunks');
 }

@@ -81,6 +81,7 @@ const anyOf = (forms: string[]): string =>
   `(?:${[...new Set(forms)].sort(longestFirst).map(escaped).join('|')})`;
 
 export const TYPED = 'headers and secrets from the campaign file';
+const LONGEST_KEY_BYTES = 2 ** 14;
 const REMEMBERED = 10_000;
 
 export class Scrubber {
@@ -110,6 +111,20 @@ export class Scrubber {
     const before = bytes.toString('latin1');
     const after = this.apply(before, isSource);
     return after === before ? bytes : Buffer.from(after, 'latin1');
+  }
+
+  /** Only a private key spans lines, so whole lines can be scrubbed as they come. */
+  async *stream(chunks: AsyncIterable<Buffer>, isSource: boolean): AsyncGenerator<Buffer> {
+    let held: Buffer[] = [];
+    for await (const chunk of chunks) {
+      held.push(chunk);
+      if (!chunk.includes('\n')) continue;
+      const bytes = Buffer.concat(held);
+      const cut = safeCut(bytes);
+      yield this.bytes(bytes.subarray(0, cut), isSource);
+      held = [bytes.subarray(cut)];
+    }
+    yield this.bytes(Buffer.concat(held), isSource);
   }
 
   /** Every string within, keys too. */
@@ -144,6 +159,16 @@ export class Scrubber {
     }
     return rest;
   }
+}
+
+/** The start of the last line, or of an earlier one where a private key may still be open. */
+function safeCut(bytes: Buffer): number {
+  const cut = bytes.lastIndexOf('\n') + 1;
+  const from = Math.max(0, cut - LONGEST_KEY_BYTES);
+  const key = bytes.subarray(from, cut).lastIndexOf('PRIVATE KEY-----');
+  if (key < 0) return cut;
+  const line = bytes.lastIndexOf('\n', from + key) + 1;
+  return bytes.subarray(line, from + key).includes('-----BEGIN') ? line : cut;
 }
 
 function pathRules(frozen: Frozen | null, locals: Locals): Rule[] {

@@ -27,7 +27,7 @@ export interface Evidence {
   locals: Locals;
   parts: AsyncIterable<BundledAttempt[]>;
   blob(digest: Digest): Promise<Buffer>;
-  artifact(tryId: string, artifact: Artifact): Promise<Buffer>;
+  artifact(tryId: string, artifact: Artifact): AsyncIterable<Buffer>;
 }
 
 /** Says how many replacements were made, by what was replaced. */
@@ -79,8 +79,8 @@ async function addAttempts(spool: Spool, scrubber: Scrubber, { parts, artifact }
       for (const { id, host, ...rest } of attempt.tries) {
         if (host !== null && !hosts.has(host)) hosts.set(host, `host-${hosts.size + 1}`);
         for (const key of rest.artifacts) {
-          const bytes = scrubber.bytes(await artifact(id as string, key), key.name === 'patch');
-          await spool.add(artifactPath(index, rest.number, key), [bytes]);
+          const chunks = scrubber.stream(artifact(id as string, key), key.name === 'patch');
+          await spool.add(artifactPath(index, rest.number, key), chunks);
         }
         tries.push({ ...rest, host: host && hosts.get(host), reason: publicReason(rest.reason) });
       }

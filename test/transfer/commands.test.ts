@@ -71,7 +71,12 @@ two,codex,t,mcp,1,pending,,,
       summary: { toolMeanTokens: 221.4, baselineMeanTokens: 650.6, tokenDelta: 429.2, savingsPercent: 66 },
       measurements: [
         {
-          ...{ id: 'a', query: 'Find a.', tool: 'find', baseline: 'grep', model: 'small', tokenDelta: 214.6 },
+          id: 'a',
+          query: 'Find a.',
+          tool: 'find',
+          baseline: 'grep',
+          model: 'small',
+          tokenDelta: 214.6,
           withMcp: { meanTokens: 110.7, medianTokens: 111, variance: 0.2, meanCacheTokens: 13.3 },
           withoutMcp: { meanTokens: 325.3, medianTokens: 325, variance: 132.7 },
         },

@@ -32,8 +32,14 @@ describe('CSV', () => {
     const [campaign] = await read(CLEAN);
     expect(campaign).toMatchObject({ name: 'trim', baseline: 'shell', paired: true });
     expect(campaign!.runs[1]).toEqual({
-      ...{ engine: 'codex', task: 'café', arm: 'mcp', sample: 1, outcome: 'failed' },
-      ...{ input_tokens: 54321, output_tokens: 0, cost_usd: 0.5 },
+      engine: 'codex',
+      task: 'café',
+      arm: 'mcp',
+      sample: 1,
+      outcome: 'failed',
+      input_tokens: 54321,
+      output_tokens: 0,
+      cost_usd: 0.5,
     });
   });
 

@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Frozen } from '../../campaign/frozen.ts';
@@ -116,4 +118,16 @@ test('scrubbing again on another host changes nothing', () => {
     expect(there.bytes(once, isSource).toString()).toBe(once.toString());
   });
   fc.assert(property, { seed: 6, numRuns: 2000 });
+});
+
+test('how an artifact is cut into chunks makes no difference', async () => {
+  const key = ['-----BEGIN PRIVATE KEY-----', 'Ab+/'.repeat(16), 'Qw9=', '-----END PRIVATE KEY-----'];
+  const bytes = Buffer.from([...key, ...Object.keys(LEAKS), ...key].join('\n'));
+  const scrubber = new Scrubber(frozen, locals);
+  for (let size = 1; size <= bytes.length; size += 7) {
+    const chunks = [];
+    for (let start = 0; start < bytes.length; start += size) chunks.push(bytes.subarray(start, start + size));
+    const streamed = await buffer(scrubber.stream(Readable.from(chunks), false));
+    expect(streamed.toString()).toBe(scrubber.bytes(bytes, false).toString());
+  }
 });

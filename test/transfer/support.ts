@@ -8,7 +8,12 @@ export function rawRuns() {
       ...(index === 0 && { cacheTokens: 40 }),
     }));
   const measurement = (id: string) => ({
-    ...{ id, query: `Find ${id}.`, tool: 'find', baseline: 'grep', engine: 'codex', model: 'small' },
+    id,
+    query: `Find ${id}.`,
+    tool: 'find',
+    baseline: 'grep',
+    engine: 'codex',
+    model: 'small',
     runs: [...runs('with-mcp', [100, 101, 101]), ...runs('without-mcp', [300, 310, 320, 331])],
   });
   return { schemaVersion: 1, source: { kind: 'test' }, measurements: [measurement('b'), measurement('a')] };
