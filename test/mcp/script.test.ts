@@ -137,6 +137,12 @@ describe('estimates', () => {
     expect(await tokens([7926, 1519, 1515, 1515, 1511])).toBe(3498);
   });
 
+  test('a very long run is counted in pieces, to within a token each', async () => {
+    const output = `start ${'.'.repeat(20_000)}${'a'.repeat(20_000)} end`;
+    const { tool_tokens } = await estimate([shell(output)], { ...INPUT, tokenizer: 'o200k_base' });
+    expect(Math.abs(tool_tokens - countTokens(output))).toBeLessThanOrEqual(8);
+  });
+
   test('a slow command is polled at the stated times, and a slow tool never', () => {
     const input = { ...INPUT, polling: { after_ms: [1000, 30_000], every_ms: 60_000 } };
     const polls = (record) =>

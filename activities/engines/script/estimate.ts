@@ -22,6 +22,9 @@ const SHELL_TOOL = {
   inputSchema: { type: 'object', properties: { command: { type: 'string' } }, required: ['command'] },
 };
 
+const RUN_CHARS = 4096;
+const RUN = new RegExp(String.raw`[\p{L}\p{M}]{1,${RUN_CHARS}}|[^\p{L}\p{N}]{1,${RUN_CHARS}}`, 'gu');
+
 export async function estimate(records: PlayerRecord[], input: EstimateInput): Promise<Estimates> {
   const { size, per_token } = await rulerOf(input.tokenizer);
   const estimates = { visible_bytes: 0, tool_tokens: 0, context_tokens: 0 };
@@ -44,7 +47,19 @@ async function rulerOf(
 ): Promise<{ size(text: string): number; per_token: number }> {
   if (tokenizer === 'chars') return { size: (text) => text.length, per_token: 4 };
   const { countTokens } = await import('gpt-tokenizer/encoding/o200k_base');
-  return { size: (text) => countTokens(text, { disallowedSpecial: new Set() }), per_token: 1 };
+  const options = { disallowedSpecial: new Set<string>() };
+  const size = (text: string): number =>
+    cutLongRuns(text).reduce((sum, part) => sum + countTokens(part, options), 0);
+  return { size, per_token: 1 };
+}
+
+/** The tokenizer takes a run of letters or of marks whole: megabytes of dots would stall the worker. */
+function cutLongRuns(text: string): string[] {
+  const ends: number[] = [];
+  for (const { 0: run, index } of text.matchAll(RUN)) {
+    if (run.length >= RUN_CHARS) ends.push(index + run.length);
+  }
+  return [0, ...ends].map((start, index) => text.slice(start, ends[index]));
 }
 
 /** What a model would have read and written, had it chosen these steps. */
