@@ -1,32 +1,29 @@
 /** What the workflow can ask of a host. Every one is safe to repeat, and to run twice at once. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { Action } from '../campaign/control.ts';
+import type { Action, OpenBlock } from '../campaign/control.ts';
 import { InputError, messageOf, SetupError } from '../campaign/errors.ts';
 import { isPaid } from '../campaign/frozen.ts';
 import type { Progress } from '../campaign/progress.ts';
-import { frozenOf, getCampaign } from '../db/campaigns.ts';
+import { getCampaign } from '../db/campaigns.ts';
 import type { BlockRef } from '../db/claims.ts';
 import * as controls from '../db/control.ts';
 import { dispatch, type Dispatched } from '../db/dispatch.ts';
 import { progressOf } from '../db/progress.ts';
-import { judgeTry, readRecorded, suspend } from '../db/tries.ts';
+import { suspend } from '../db/verdicts.ts';
 import { runAttempt } from './attempt/attempt.ts';
 import { LoginExpiring } from './engines/credentials.ts';
 import { readerOf } from './host/files.ts';
 import type { Host } from './host/site.ts';
 import { isFullDisk } from './runner/spool.ts';
-import { gradeRecorded } from './verify/grade.ts';
 
 export interface Activities {
   /** Gives the campaign's name. */
   open(input: unknown): Promise<string>;
   control(name: string, action: Action, options: unknown): Promise<Progress>;
   dispatch(name: string): Promise<Dispatched>;
-  /** Gives the id of a recorded try, or null when the block is over. */
-  attempt(ref: BlockRef): Promise<string | null>;
-  /** Says whether the block has more to run. */
-  verify(ref: BlockRef, tryId: string): Promise<boolean>;
+  /** Runs the block's next attempt. Gives the blocks to go on with: the same one, or those opened in its place. */
+  attempt(ref: BlockRef): Promise<OpenBlock[]>;
 }
 
 const HEARTBEAT_MS = 1500;
@@ -49,25 +46,7 @@ export function createActivities(host: Host): { activities: Activities; isBusy(r
     open: (input) => joined(`open ${JSON.stringify(input)}`, () => open(host, input)),
     control: (name, action, options) => beating(control(host, name, action, options)),
     dispatch: (name) => beating(dispatch(ledger, name, host.id)),
-    attempt: (ref) =>
-      joined(`attempt ${ref.block}`, () => orSuspend(host, ref, null, () => runAttempt(host, ref))),
-    verify: (ref, tryId) =>
-      joined(`verify ${tryId}`, () =>
-        orSuspend(host, ref, false, async () => {
-          const [campaign, recorded] = await Promise.all([
-            getCampaign(ledger, ref.campaign),
-            readRecorded(ledger, tryId),
-          ]);
-          if (recorded.stage !== 'recorded') return true;
-          return judgeTry(
-            ledger,
-            ref,
-            host.id,
-            recorded,
-            await gradeRecorded(host, await frozenOf(ledger, campaign), recorded),
-          );
-        }),
-      ),
+    attempt: (ref) => joined(`attempt ${ref.block}`, () => attemptOrSuspend(host, ref)),
   };
   return { activities, isBusy: (ref) => underWay.has(`attempt ${ref.block}`) };
 }
@@ -87,11 +66,11 @@ async function beating<T>(work: Promise<T>): Promise<T> {
   }
 }
 
-/** Repeats a stage for nothing. What won't pass stops the campaign with its cause, and loses no try. */
-async function orSuspend<T>(host: Host, ref: BlockRef, suspended: T, stage: () => Promise<T>): Promise<T> {
+/** Repeats the stage that broke, for nothing. What won't pass stops the campaign with its cause, and loses no try. */
+async function attemptOrSuspend(host: Host, ref: BlockRef): Promise<OpenBlock[]> {
   for (let failures = 1; ; failures++) {
     try {
-      return await stage();
+      return await runAttempt(host, ref);
     } catch (error) {
       // While the ledger is away this throws, and Temporal retries without limit.
       await host.ledger.query('select');
@@ -102,7 +81,7 @@ async function orSuspend<T>(host: Host, ref: BlockRef, suspended: T, stage: () =
           ? 'the disk is full; free some space, then resume'
           : messageOf(error);
         await suspend(host.ledger, ref, passing ? 'paused' : 'halted', reason);
-        return suspended;
+        return [];
       }
       console.error(`Block ${ref.block} of ${ref.campaign} will be repeated:`, error);
       await sleep(250 * failures);

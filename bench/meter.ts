@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { readTrace } from '../activities/engines/table.ts';
 import { write } from '../activities/meter/http.ts';
+import { SMALL_HEAP } from '../activities/runner/launch.ts';
 import { listen } from '../activities/meter/stand-in.ts';
 
 const USAGE = '"usage":{"input_tokens":7,"output_tokens":3}';
@@ -40,7 +41,7 @@ const provider = await listen(async (req, res) => {
   for (const piece of pieces) await write(res, Buffer.from(piece));
   res.end();
 });
-const meter = spawn(process.execPath, ['--input-type=module', '-e', METER, provider.url], {
+const meter = spawn(process.execPath, [...SMALL_HEAP, '--input-type=module', '-e', METER, provider.url], {
   stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
 });
 const meterUrl = `http://127.0.0.1:${(await once(meter, 'message'))[0]}`;

@@ -39,9 +39,18 @@ interface Scripted {
 /** One argument may hold 128 KiB, and a CLI wraps the command in words of its own. */
 const COMMAND_CHARS = 100_000;
 
+function stepsOf(task: Scripted, arm: string): Step[] | undefined {
+  return task.script[Object.hasOwn(task.script, arm) ? arm : 'default'];
+}
+
+/** For the `script` engine, a stated expectation is a check. */
+export function expectsAnything(task: Scripted, arm: string): boolean {
+  return stepsOf(task, arm)?.some((step) => ['exit', 'fails', 'expect'].some((key) => key in step)) ?? false;
+}
+
 /** What one arm does in a task, ending with an answer. */
 export function movesOf(task: Scripted, arm: string, solution: Buffer | null): Move[] {
-  const steps = task.script[Object.hasOwn(task.script, arm) ? arm : 'default'];
+  const steps = stepsOf(task, arm);
   const moves = (steps ?? (solution ? [{ apply: 'solution' as const }] : [])).flatMap((step): Move[] => {
     if (!('apply' in step)) return [step];
     if (solution) return applyCommands(solution).map((shell) => ({ shell, applies: true }));

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CACHE, openHome } from '../activities/host/home.ts';
 import { freeBytes } from '../activities/runner/spool.ts';
-import { sweepScratch } from '../activities/sandbox/shell.ts';
+import { sweepScratch } from '../activities/sandbox/scratch.ts';
 import { removeTree } from '../activities/workspace/remove.ts';
 import { InputError } from '../campaign/errors.ts';
 import { isHeld, workerLockPath } from '../worker/state.ts';

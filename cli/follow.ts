@@ -13,7 +13,7 @@ import type { Services } from '../worker/services.ts';
 import { say, type ExitCode } from './command.ts';
 import { doneOf, progressLine, stateNotes, waitingNotes } from './progress.ts';
 
-const POLL_MS = 50;
+const POLL_MS = 100;
 const SHOW_MS = 1000;
 const WAKE_MS = 3000;
 /** A log gets a line when something has changed, and no more often than this. */

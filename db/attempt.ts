@@ -47,8 +47,12 @@ export async function readTry(
   const current = `${where} and grading in (0, (select max(grading) from verdicts ${where}))`;
   const [[columns], issues, receipts, artifacts] = await Promise.all([
     rows<TryEvidence['columns']>(sql, `select * from tries ${where}`, key),
-    rows<Issue>(sql, `select stage, reason, effect from issues ${current} order by grading`, key),
-    rows<{ kind: string; receipt: unknown }>(sql, `select kind, receipt from receipts ${current}`, key),
+    rows<Issue>(sql, `select stage, reason, effect from issues ${current} order by grading, issue`, key),
+    rows<{ kind: string; receipt: unknown }>(
+      sql,
+      `select kind, receipt from receipts ${current} order by grading, kind`,
+      key,
+    ),
     rows<{ name: string; bytes: Buffer }>(sql, `select name, bytes from artifacts ${current}`, key),
   ]);
   if (!columns) return null;

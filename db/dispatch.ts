@@ -16,26 +16,35 @@ export interface Dispatched {
   progress: Progress;
 }
 
-/** Opens what may run now, on the least busy hosts, and notices when nothing is left. */
 export function dispatch(ledger: Ledger, name: string, host: string): Promise<Dispatched> {
   return withCampaign(ledger, name, async (sql, campaign) => {
-    const blocks: OpenBlock[] = [];
-    // A block that waits for a lost host holds no slot, so the rest goes on.
-    let free = campaign.concurrency;
-    for (const { alive, started, ...block } of await openBlocks(sql, campaign)) {
-      if (alive || started) blocks.push(block);
-      else await closeBlock(sql, block.id);
-      if (alive) free--;
-    }
-
-    if (campaign.state === 'running' && free > 0 && campaign.back_off_ms <= 0) {
-      const lastRound = await nextLook(sql, campaign, blocks.length === 0);
-      const hosts = spread(free, await peersOf(sql, host), blocks);
-      blocks.push(...(await openNextBlocks(sql, campaign, hosts, lastRound)));
-    }
-    if (campaign.state === 'running' && blocks.length === 0) await conclude(sql, campaign);
-    return { blocks, progress: await progressOf(sql, campaign) };
+    const { kept, opened } = await advance(sql, campaign, host);
+    return { blocks: [...kept, ...opened], progress: await progressOf(sql, campaign) };
   });
+}
+
+/** Opens what may run now, on the least busy hosts, and notices when nothing is left. */
+export async function advance(
+  sql: Sql,
+  campaign: CampaignRow,
+  host: string,
+): Promise<Record<'kept' | 'opened', OpenBlock[]>> {
+  const kept: OpenBlock[] = [];
+  // A block that waits for a lost host holds no slot, so the rest goes on.
+  let free = campaign.concurrency;
+  for (const { alive, started, ...block } of await openBlocks(sql, campaign)) {
+    if (alive || started) kept.push(block);
+    else await closeBlock(sql, block.id);
+    if (alive) free--;
+  }
+
+  let opened: OpenBlock[] = [];
+  if (campaign.state === 'running' && free > 0 && campaign.back_off_ms <= 0) {
+    const lastRound = await nextLook(sql, campaign, kept.length === 0);
+    opened = await openNextBlocks(sql, campaign, spread(free, await peersOf(sql, host), kept), lastRound);
+  }
+  if (campaign.state === 'running' && kept.length + opened.length === 0) await conclude(sql, campaign);
+  return { kept, opened };
 }
 
 /** A host for each free slot. */

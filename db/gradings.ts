@@ -3,7 +3,7 @@ import { storeBlobs, withCampaign, type CampaignRow, type Inputs } from './campa
 import { openBlocks } from './blocks.ts';
 import { markExploratory } from './control.ts';
 import { rows, type Ledger, type Sql } from './ledger.ts';
-import { storeGrade, type Grade, type Recorded } from './tries.ts';
+import { storeGrade, type Grade, type Recorded } from './verdicts.ts';
 
 /** The tries that have a verdict to correct, or are waiting for a verifier that works. */
 export async function gradedTries(sql: Sql, campaign: CampaignRow): Promise<string[]> {

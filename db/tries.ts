@@ -1,13 +1,11 @@
-/** What comes of a try: its evidence, its charge, and its verdict. Repeating any step changes nothing. */
+/** A finished try's evidence and charge. Recording it twice changes nothing. */
 import type { Activity, Spend } from '../campaign/figures.ts';
 import type { Consequence } from '../campaign/judge.ts';
-import { outcomeOf, type Issue, type Limit, type Outcome } from '../campaign/outcome.ts';
+import type { Issue, Limit } from '../campaign/outcome.ts';
 import type { MeteredResponse } from '../campaign/response.ts';
 import type { Estimates } from '../campaign/trace.ts';
-import { closeBlock } from './blocks.ts';
 import { setState, withCampaign, type CampaignRow } from './campaigns.ts';
-import { nextTurn, type BlockRef, type Cell } from './claims.ts';
-import { one, rows, storableJson, storableText, type Ledger, type Sql } from './ledger.ts';
+import { rows, storableJson, storableText, type Ledger, type Sql } from './ledger.ts';
 
 export interface Evidence {
   issues: Issue[];
@@ -38,7 +36,6 @@ export interface TryRecord extends Evidence {
 
 const FIRST_BACK_OFF_MS = 2000;
 const LONGEST_BACK_OFF_MS = 60_000;
-const ERRORS_IN_A_ROW = 10;
 
 export function recordTry(ledger: Ledger, name: string, tryId: string, record: TryRecord): Promise<void> {
   return withCampaign(ledger, name, async (sql, campaign) => {
@@ -94,7 +91,7 @@ async function act(
   );
 }
 
-async function addEvidence(
+export async function addEvidence(
   sql: Sql,
   tryId: string,
   grading: number,
@@ -117,131 +114,4 @@ async function addEvidence(
      insert into ledger.receipts select $1, $2, key, value from jsonb_each($4)`,
     [tryId, grading, storableJson(issues), storableJson(receipts), ...files],
   );
-}
-
-/** What grading needs of a recorded try. */
-export interface Recorded extends Cell {
-  try_id: string;
-  stage: string;
-  answer: string | null;
-  patch: Buffer | null;
-  paths: string[];
-  issues: Issue[];
-}
-
-export function readRecorded(sql: Sql, tryId: string): Promise<Recorded> {
-  return one(
-    sql,
-    `select t.id as try_id, t.stage, t.answer, a.engine, a.task, a.arm, a.sample,
-       (select bytes from ledger.artifacts where try_id = t.id and grading = 0 and name = 'patch') as patch,
-       coalesce((select receipt -> 'paths' from ledger.receipts where try_id = t.id and grading = 0 and kind = 'patch'), '[]') as paths,
-       (select coalesce(json_agg(i order by number), '[]') from ledger.issues i where try_id = t.id and grading = 0) as issues
-     from ledger.tries t join ledger.attempts a on a.id = t.attempt_id where t.id = $1`,
-    [tryId],
-  );
-}
-
-export interface Grade extends Evidence {
-  assessed: boolean;
-}
-
-export interface Verdict {
-  outcome: Outcome;
-  reason: string | null;
-}
-
-/** Replaces what an earlier go at the same grading left, which only a verifier that couldn't start does. */
-export async function storeGrade(
-  sql: Sql,
-  recorded: Recorded,
-  grading: number,
-  grade: Grade,
-): Promise<Verdict> {
-  const issues = [...recorded.issues, ...grade.issues];
-  const outcome = outcomeOf(issues, grade.assessed);
-  const reason = issues.find((issue) => issue.effect === outcome)?.reason;
-  const verdict = { outcome, reason: reason === undefined ? null : storableText(reason) };
-  await sql.query(
-    `with issues as (delete from ledger.issues where try_id = $1 and grading = $2),
-       receipts as (delete from ledger.receipts where try_id = $1 and grading = $2),
-       artifacts as (delete from ledger.artifacts where try_id = $1 and grading = $2),
-       judged as (update ledger.tries set outcome = $3, reason = $4, stage = $5 where id = $1)
-     insert into ledger.verdicts (try_id, grading, outcome, reason) values ($1, $2, $3, $4)
-     on conflict (try_id, grading) do update set outcome = $3, reason = $4, judged_at = now()`,
-    [recorded.try_id, grading, outcome, verdict.reason, isUnverified(grade) ? 'recorded' : 'judged'],
-  );
-  await addEvidence(sql, recorded.try_id, grading, grade);
-  return verdict;
-}
-
-/** The try stays `recorded`, so `resume` verifies it again and pays nothing. */
-export function isUnverified(grade: Grade): boolean {
-  return grade.issues.some((issue) => issue.effect === 'error');
-}
-
-/** Gives the attempt its outcome, and says whether the block has more to run. */
-export function judgeTry(
-  ledger: Ledger,
-  ref: BlockRef,
-  host: string,
-  recorded: Recorded,
-  grade: Grade,
-): Promise<boolean> {
-  return withCampaign(ledger, ref.campaign, async (sql, campaign) => {
-    const [attempt] = await rows<{ id: number; tries_left: number }>(
-      sql,
-      `select id, tries_left from ledger.attempts where block_id = $1 and try_id = $2 and outcome = 'running'`,
-      [ref.block, recorded.try_id],
-    );
-    if (attempt) {
-      const { outcome, reason } = await storeGrade(sql, recorded, campaign.grading, grade);
-      await countErrors(sql, campaign, outcome, reason);
-      const mayGoOn = campaign.state === 'running' || campaign.state === 'paused';
-      const again = outcome === 'error' && !isUnverified(grade) && attempt.tries_left > 0 && mayGoOn;
-      // A cancelled try is given back: it was the user's doing.
-      await sql.query(
-        'update ledger.attempts set outcome = $2, reason = $3, tries_left = tries_left + $4 where id = $1',
-        [
-          attempt.id,
-          again ? 'pending' : outcome,
-          again ? `to be tried again: ${reason}` : reason,
-          outcome === 'pending' ? 1 : 0,
-        ],
-      );
-    }
-    return (await nextTurn(sql, campaign, ref.block, host)) !== null;
-  });
-}
-
-async function countErrors(
-  sql: Sql,
-  campaign: CampaignRow,
-  outcome: Outcome,
-  reason: string | null,
-): Promise<void> {
-  const count = outcome === 'error' || outcome === 'invalid' ? campaign.errors_in_a_row + 1 : 0;
-  if (count === campaign.errors_in_a_row) return;
-  await sql.query('update ledger.campaigns set errors_in_a_row = $2 where id = $1', [campaign.id, count]);
-  // One passing outage spoils a try in every slot, and that alone is no run of errors.
-  if (count >= Math.max(ERRORS_IN_A_ROW, campaign.concurrency + 1) && campaign.state === 'running') {
-    await setState(
-      sql,
-      campaign,
-      'halted',
-      `${count} tries in a row gave no measurement; the last: ${reason}`,
-    );
-  }
-}
-
-/** Stops the campaign for a cause on this host. A try under way is kept, and `resume` picks it up. */
-export function suspend(
-  ledger: Ledger,
-  ref: BlockRef,
-  state: 'halted' | 'paused',
-  reason: string,
-): Promise<void> {
-  return withCampaign(ledger, ref.campaign, async (sql, campaign) => {
-    if (campaign.state === 'running') await setState(sql, campaign, state, storableText(reason));
-    await closeBlock(sql, ref.block);
-  });
 }

@@ -18,15 +18,16 @@ await build({
   logLevel: 'warning',
 });
 
-// A runner starts for every try, and one file loads faster than twenty.
+// A runner starts for every try, and one CommonJS file starts sooner than any number of modules.
 await build({
   entryPoints: ['activities/runner/runner.ts'],
-  outdir: 'dist/runner',
+  outfile: 'dist/runner.cjs',
   bundle: true,
-  splitting: true,
   packages: 'external',
-  format: 'esm',
+  format: 'cjs',
   platform: 'node',
+  define: { 'import.meta.url': '__filename' },
+  supported: { 'dynamic-import': false },
   logLevel: 'warning',
 });
 

@@ -14,6 +14,7 @@ import { createActivities, type Activities } from '../activities/activities.ts';
 import { recordAbandoned, sweep } from '../activities/attempt/attempt.ts';
 import { distPath } from '../activities/host/home.ts';
 import type { Host } from '../activities/host/site.ts';
+import { sweepScratch } from '../activities/sandbox/scratch.ts';
 import { queueOf, TASK_QUEUE } from '../campaign/control.ts';
 import { messageOf, SetupError } from '../campaign/errors.ts';
 import { readBlobs } from '../db/campaigns.ts';
@@ -39,6 +40,7 @@ export async function runWorker(home: string, stopped: AbortSignal): Promise<voi
   const { activities, isBusy } = createActivities(host);
   await patiently(stopped, () => sweep(host));
   void every(stopped, () => recordAbandoned(host, isBusy));
+  void every(stopped, () => sweepScratch(home));
   while (!stopped.aborted) await poll(host, activities, stopped);
 }
 

@@ -67,19 +67,12 @@ export async function campaign(input: CampaignInput, carried: Progress = noProgr
 
   // A cancelled workflow stays until its tries have been stopped and recorded.
   return CancellationScope.nonCancellable(async () => {
-    const driving = new Set<string>();
+    const drive = driver(name, wake);
     for (let quietRounds = 0; ; quietRounds = woken ? 0 : quietRounds + 1) {
       woken = false;
       const { blocks, progress: now } = await anyHost.dispatch(name);
       progress = now;
-      for (const block of blocks) {
-        const key = `${block.id} ${block.host}`;
-        if (driving.has(key)) continue;
-        driving.add(key);
-        void runBlock(name, block)
-          .catch((error: unknown) => log.warn('A block stopped', { error }))
-          .finally(() => (driving.delete(key), wake()));
-      }
+      blocks.forEach(drive);
 
       const over = blocks.length === 0 && now.state !== 'running' && now.state !== 'paused';
       const { historyLength, continueAsNewSuggested } = workflowInfo();
@@ -94,12 +87,16 @@ export async function campaign(input: CampaignInput, carried: Progress = noProgr
   });
 }
 
-/** All the arms of one block, one after another, on its host. */
-async function runBlock(name: string, block: OpenBlock): Promise<void> {
-  const host = proxyActivities<Activities>({ ...OPTIONS, taskQueue: queueOf(block.host) });
-  const ref = { campaign: name, block: block.id };
-  for (let more = true; more;) {
-    const tryId = await host.attempt(ref);
-    more = tryId !== null && (await host.verify(ref, tryId));
-  }
+/** Runs each open block on its host, an attempt at a time. `onIdle` is told of a slot that has nothing to go on with. */
+function driver(name: string, onIdle: () => void): (block: OpenBlock) => void {
+  const driving = new Set<string>();
+  return function drive({ id, host }: OpenBlock): void {
+    const key = `${id} ${host}`;
+    if (driving.has(key)) return;
+    driving.add(key);
+    void proxyActivities<Activities>({ ...OPTIONS, taskQueue: queueOf(host) })
+      .attempt({ campaign: name, block: id })
+      .finally(() => driving.delete(key))
+      .then((next) => (next.length > 0 ? next.forEach(drive) : onIdle()), onIdle);
+  };
 }

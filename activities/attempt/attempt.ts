@@ -2,57 +2,67 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { OpenBlock } from '../../campaign/control.ts';
 import { SetupError } from '../../campaign/errors.ts';
 import type { Frozen } from '../../campaign/frozen.ts';
 import { frozenOf, getCampaign } from '../../db/campaigns.ts';
 import { claimedBy, claimTry, isCalledOff, takeTurn, type BlockRef, type Turn } from '../../db/claims.ts';
 import { pinFingerprints } from '../../db/hosts.ts';
 import { recordTry } from '../../db/tries.ts';
+import { judgeTry, readRecorded } from '../../db/verdicts.ts';
 import type { Host } from '../host/site.ts';
 import { awaitRunner, isRunning, launch, wasLaunched } from '../runner/launch.ts';
 import { freeBytes, spoolAt, type Spool } from '../runner/spool.ts';
 import { cpuList, endFamily } from '../sandbox/family.ts';
-import { sweepScratch } from '../sandbox/shell.ts';
+import { gradeRecorded } from '../verify/grade.ts';
 import { removeTree } from '../workspace/remove.ts';
-import { findWorkspace, leaseWorkspace, releaseWorkspacesExcept } from '../workspace/slots.ts';
+import {
+  findWorkspace,
+  leaseWorkspace,
+  releaseWorkspacesExcept,
+  type Workspace,
+} from '../workspace/slots.ts';
 import { readJob } from './collect.ts';
 import { drifted } from './fingerprint.ts';
 import { choose, prepare, type Choice, type Prepared } from './prepare.ts';
-import { driftReason, recordOf } from './record.ts';
+import { driftReason, recordOf, type Finished } from './record.ts';
 import { snapshotOf } from './snapshot.ts';
 
 /** Room for a profile, a transcript and the ledger's rows. */
 const LEAST_FREE_BYTES = 32 * 2 ** 20;
 const busyLanes = new Set<number>();
 
-/** Takes the block's next attempt as far as a recorded try, and gives its id. Null when the block is over. */
-export async function runAttempt(host: Host, ref: BlockRef): Promise<string | null> {
-  for (;;) {
-    const turn = await takeTurn(host.ledger, ref, host.id);
-    if (!turn || turn.stage === 'recorded') return turn?.try_id ?? null;
-    const { frozen, campaign } = turn;
-    const choice = choose(frozen, turn);
+/** Takes the block's next attempt to its outcome, from wherever the ledger has it. */
+export async function runAttempt(host: Host, ref: BlockRef): Promise<OpenBlock[]> {
+  const { ledger } = host;
+  const turn = await takeTurn(ledger, ref, host.id);
+  if (!turn) return [];
+  const { frozen, campaign } = turn;
+  const choice = choose(frozen, turn);
+  const notYet = [{ id: ref.block, host: host.id }];
 
-    let tryId = turn.try_id;
-    let exited: Promise<unknown> | null = null;
-    if (tryId === null || !wasLaunched(spoolOf(host, tryId))) {
-      if (tryId === null && campaign.back_off_ms > 0) {
-        await sleep(Math.min(campaign.back_off_ms, 1000));
-        continue;
-      }
-      const prepared = await prepareSoundly(host, turn, choice);
-      tryId ??= await claimTry(host.ledger, turn, host.id);
-      if (tryId === null) continue;
-      const { folder } = await leaseWorkspace(host.home, prepared.snapshot, tryId);
-      exited = start(host, tryId, folder, prepared);
-    }
-
-    const [id, spool] = [tryId, spoolOf(host, tryId)];
-    await awaitRunner(spool, exited, () => isCalledOff(host.ledger, id));
-    if (!wasLaunched(spool)) throw new Error(`The runner ended before it began; see ${spool.crash}`);
-    await recordAndClear(host, campaign.name, frozen, choice, id);
-    return id;
+  let tryId = turn.try_id;
+  let exited: Promise<unknown> | null = null;
+  if (tryId === null && campaign.back_off_ms > 0) return sleep(Math.min(campaign.back_off_ms, 2000), notYet);
+  if (tryId === null || (turn.stage === 'claimed' && !wasLaunched(spoolOf(host, tryId)))) {
+    const prepared = await prepareSoundly(host, turn, choice);
+    tryId ??= await claimTry(ledger, turn, host.id);
+    if (tryId === null) return notYet;
+    const { folder } = await leaseWorkspace(host.home, prepared.snapshot, tryId);
+    exited = start(host, tryId, folder, prepared);
   }
+
+  const [id, spool] = [tryId, spoolOf(host, tryId)];
+  const workspace = await workspaceOf(host, frozen, choice, id);
+  if (turn.stage !== 'recorded') {
+    await awaitRunner(spool, exited, () => isCalledOff(ledger, id));
+    if (!wasLaunched(spool)) throw new Error(`The runner ended before it began; see ${spool.crash}`);
+    await record(host, campaign.name, id, { frozen, choice, spool, workspace });
+  }
+  await clear(spool, workspace);
+
+  const recorded = await readRecorded(ledger, id);
+  return judgeTry(ledger, ref, host.id, recorded, await gradeRecorded(host, frozen, recorded));
 }
 
 /** Refuses to spend on a full disk, or on a runtime that isn't the one that the campaign began with. */
@@ -79,29 +89,28 @@ function start(host: Host, id: string, workspace: string, { job, secrets }: Prep
   return exited.finally(() => busyLanes.delete(lane));
 }
 
-async function recordAndClear(
+async function workspaceOf(
   host: Host,
-  name: string,
   frozen: Frozen,
-  choice: Choice,
+  { task }: Choice,
   tryId: string,
-): Promise<void> {
-  const spool = spoolOf(host, tryId);
-  const job = readJob(spool);
-  const workspace = await findWorkspace(host.home, await snapshotOf(host, frozen, choice.task), tryId);
-  const described = job ?? {
+): Promise<Workspace | null> {
+  return findWorkspace(host.home, await snapshotOf(host, frozen, task), tryId);
+}
+
+async function record(host: Host, name: string, id: string, finished: Omit<Finished, 'job'>): Promise<void> {
+  const { frozen, choice, spool } = finished;
+  const job = readJob(spool) ?? {
     ...(await prepare(host, frozen, choice)).job,
-    id: tryId,
+    id,
     workspace: '',
     cpus: null,
   };
-  await recordTry(
-    host.ledger,
-    name,
-    tryId,
-    await recordOf({ frozen, choice, job: described, spool, workspace }),
-  );
-  // Only now, with the evidence in the ledger.
+  await recordTry(host.ledger, name, id, await recordOf({ ...finished, job }));
+}
+
+/** Only once the evidence is in the ledger. */
+async function clear(spool: Spool, workspace: Workspace | null): Promise<void> {
   await Promise.all([workspace?.release(), removeTree(spool.folder)]);
 }
 
@@ -125,12 +134,14 @@ export async function sweep(host: Host): Promise<void> {
 
 /** Keeps, as spend, what was given up while this host was away. `isBusy` says that a block's activity has it. */
 export async function recordAbandoned(host: Host, isBusy: (ref: BlockRef) => boolean): Promise<void> {
-  await sweepScratch(host.home);
   for (const late of await claimedBy(host.ledger, host.id)) {
     const spool = spoolOf(host, late.try_id);
     if (!late.abandoned || isBusy(late) || !wasLaunched(spool)) continue;
     await awaitRunner(spool, null, async () => true);
     const frozen = await frozenOf(host.ledger, await getCampaign(host.ledger, late.campaign));
-    await recordAndClear(host, late.campaign, frozen, choose(frozen, late), late.try_id);
+    const choice = choose(frozen, late);
+    const workspace = await workspaceOf(host, frozen, choice, late.try_id);
+    await record(host, late.campaign, late.try_id, { frozen, choice, spool, workspace });
+    await clear(spool, workspace);
   }
 }

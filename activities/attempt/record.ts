@@ -21,7 +21,7 @@ export interface Finished {
   choice: Choice;
   job: Job;
   spool: Spool;
-  /** Null where the workspace is gone, or the result is only wanted as spend. */
+  /** Null where someone has deleted it. */
   workspace: Workspace | null;
 }
 

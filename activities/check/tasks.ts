@@ -1,6 +1,6 @@
 import { messageOf } from '../../campaign/errors.ts';
 import type { Frozen, Task } from '../../campaign/frozen.ts';
-import type { Grade } from '../../db/tries.ts';
+import type { Grade } from '../../db/verdicts.ts';
 import { snapshotOf } from '../attempt/snapshot.ts';
 import { readBlob } from '../host/files.ts';
 import type { Site } from '../host/site.ts';

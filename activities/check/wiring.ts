@@ -8,7 +8,7 @@ import type { Site } from '../host/site.ts';
 import type { Catalog } from '../mcp/reports.ts';
 import { launch } from '../runner/launch.ts';
 import { spoolAt } from '../runner/spool.ts';
-import { withScratch } from '../sandbox/shell.ts';
+import { withScratch } from '../sandbox/scratch.ts';
 import { leaseWorkspace } from '../workspace/slots.ts';
 
 const MARK = 'steelyard-wiring';

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { mkdir, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, rename, stat, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Blobs, Digest, FileEntry, Files } from '../../campaign/frozen.ts';
+import { removeTree } from '../workspace/remove.ts';
 import { withLock } from './lock.ts';
 
 /** Reads frozen bytes: from the ledger, or from memory before a campaign is stored. */
@@ -22,7 +23,7 @@ export async function buildOnce(folder: string, build: (draft: string) => Promis
   await withLock(`${folder}.lock`, async () => {
     if (await exists()) return;
     const draft = `${folder}.draft`;
-    await rm(draft, { recursive: true, force: true });
+    await removeTree(draft);
     await mkdir(draft);
     await build(draft);
     await rename(draft, folder);

@@ -9,6 +9,8 @@ import { HELD_SECRETS_VARIABLE, type HeldSecrets, type Job } from './job.ts';
 import type { Spool } from './spool.ts';
 
 const POLL_MS = 500;
+/** A runner only passes bytes on, and there may be hundreds of them. */
+export const SMALL_HEAP = ['--max-semi-space-size=1', '--v8-pool-size=1'];
 
 export function isRunning(spool: Spool): boolean {
   if (!existsSync(spool.lock)) return false;
@@ -32,7 +34,7 @@ export function launch(spool: Spool, job: Job, secrets: HeldSecrets): Promise<un
   try {
     writeFileSync(spool.job, JSON.stringify(job), { mode: 0o600 });
     crash = openSync(spool.crash, 'w');
-    const runner = spawn(process.execPath, [distPath('runner/runner.js'), spool.folder], {
+    const runner = spawn(process.execPath, [...SMALL_HEAP, distPath('runner.cjs'), spool.folder], {
       cwd: '/',
       detached: true,
       env: { ...networkEnv(), PATH: process.env.PATH, [HELD_SECRETS_VARIABLE]: JSON.stringify(secrets) },

@@ -1,12 +1,10 @@
 /** A sandboxed shell command that costs nothing to repeat: `setup`, a verifier, an answer script. */
-import { randomUUID } from 'node:crypto';
 import {
   closeSync,
   existsSync,
   fstatSync,
   mkdirSync,
   openSync,
-  readdirSync,
   readSync,
   statSync,
   writeFileSync,
@@ -14,11 +12,9 @@ import {
 import { join } from 'node:path';
 import { SetupError } from '../../campaign/errors.ts';
 import { isPaid, type Frozen, type Sandbox } from '../../campaign/frozen.ts';
-import { lock, lockIfFree } from '../host/lock.ts';
-import { removeTree } from '../workspace/remove.ts';
 import { openBox } from './box.ts';
 import { sandboxProblem } from './bubblewrap.ts';
-import { endFamily } from './family.ts';
+import { withScratch } from './scratch.ts';
 import { supervise, type Exit, type Watch } from './supervise.ts';
 import { viewOf } from './view.ts';
 
@@ -75,33 +71,5 @@ export function readTail(path: string, mostBytes: number): Buffer {
     return tail.subarray(0, readSync(fd, tail, { position: size - tail.length }));
   } finally {
     closeSync(fd);
-  }
-}
-
-/** A private folder that is locked while in use, so that what a crash leaves can be told from what is live. */
-export async function withScratch<T>(
-  home: string,
-  work: (folder: string, id: string) => Promise<T>,
-): Promise<T> {
-  const id = randomUUID();
-  const folder = join(home, 'scratch', id);
-  const held = await lock(join(folder, 'owner'));
-  try {
-    return await work(folder, id);
-  } finally {
-    await removeTree(folder).finally(held.release);
-  }
-}
-
-export async function sweepScratch(home: string): Promise<void> {
-  const root = join(home, 'scratch');
-  for (const id of existsSync(root) ? readdirSync(root) : []) {
-    // A folder is made a moment before its lock is taken.
-    const young =
-      (statSync(join(root, id), { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > Date.now() - 2000;
-    const free = young ? null : lockIfFree(join(root, id, 'owner'));
-    if (!free) continue;
-    await endFamily(id);
-    await removeTree(join(root, id)).finally(free.release);
   }
 }

@@ -1,5 +1,4 @@
 /** Runs the command of a box under limits, and ends the box. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '../../campaign/frozen.ts';
 import type { Resources, Stop } from '../../campaign/run.ts';
 import type { Box } from './box.ts';
@@ -91,11 +90,9 @@ function isRunaway(stop: Stop): boolean {
     : 'cause' in stop && stop.cause === 'host_memory';
 }
 
-async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
-  const timer = new AbortController();
-  try {
-    return await Promise.race([work, sleep(ms, undefined, { signal: timer.signal })]);
-  } finally {
-    timer.abort();
-  }
+function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms, undefined);
+    void work.then((value) => (clearTimeout(timer), resolve(value)));
+  });
 }

@@ -3,7 +3,8 @@ import picomatch from 'picomatch';
 import { messageOf, SetupError } from '../../campaign/errors.ts';
 import { named, type Frozen, type Task, type Verifier } from '../../campaign/frozen.ts';
 import { outcomeOf, type Issue } from '../../campaign/outcome.ts';
-import { isUnverified, type Grade, type Recorded } from '../../db/tries.ts';
+import { expectsAnything } from '../../campaign/script.ts';
+import { isUnverified, type Grade, type Recorded } from '../../db/verdicts.ts';
 import { readBlob } from '../host/files.ts';
 import type { Site } from '../host/site.ts';
 import { freeBytes } from '../runner/spool.ts';
@@ -21,9 +22,14 @@ export async function gradeRecorded(site: Site, frozen: Frozen, recorded: Record
     return { assessed: false, issues: [], receipts: {}, artifacts: {} };
   }
   const subject = { frozen, task: named(frozen.tasks, recorded.task), patch, answer: answer ?? '' };
+  const isScripted = named(frozen.engines, recorded.engine).kind === 'script';
   for (let tries = 1; ; tries++) {
     const result = await grade(site, subject, paths);
-    if (!isUnverified(result) || tries === VERIFIER_TRIES) return result;
+    if (isUnverified(result) && tries < VERIFIER_TRIES) continue;
+    return {
+      ...result,
+      assessed: result.assessed || (isScripted && expectsAnything(subject.task, recorded.arm)),
+    };
   }
 }
 

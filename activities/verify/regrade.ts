@@ -5,7 +5,7 @@ import type { Frozen } from '../../campaign/frozen.ts';
 import { frozenOf, getCampaign, readBlobs, type Inputs } from '../../db/campaigns.ts';
 import { gradedTries, storeGrading } from '../../db/gradings.ts';
 import type { Ledger } from '../../db/ledger.ts';
-import { isUnverified, readRecorded } from '../../db/tries.ts';
+import { isUnverified, readRecorded } from '../../db/verdicts.ts';
 import { describeChanges } from '../freeze/changes.ts';
 import { readerOf, type ReadBlobs } from '../host/files.ts';
 import { gradeRecorded } from './grade.ts';

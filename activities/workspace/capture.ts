@@ -21,7 +21,7 @@ import { treeOf, type Snapshot } from '../corpus/snapshot.ts';
 import { contentOf, trackedIn } from '../corpus/tree.ts';
 import { findChanges } from './changes.ts';
 import { openFolder, removeTree } from './remove.ts';
-import { readSeal, touchedSince } from './seal.ts';
+import { readSeal } from './seal.ts';
 
 export interface CaptureOptions {
   maxBytes: number;
@@ -36,16 +36,16 @@ type Found = Map<Raw, Pick<Stats, 'mode' | 'size'> | null>;
 /** The least that a new file adds to a patch. */
 const HEADER_BYTES = 40;
 
-export async function capture(slot: string, snapshot: Snapshot, options: CaptureOptions): Promise<Capture> {
+/** `touched` is what `touchedSince` gave. */
+export async function capture(
+  slot: string,
+  snapshot: Snapshot,
+  touched: Raw[] | null,
+  options: CaptureOptions,
+): Promise<Capture> {
   const root = rawOf(join(slot, 'tree'));
   const scratch = join(slot, 'scratch');
-  const seal = readSeal(slot);
-  const { stale } = await findChanges(
-    root,
-    await treeOf(snapshot),
-    seal,
-    seal && (await touchedSince(slot, seal)),
-  );
+  const { stale } = await findChanges(root, await treeOf(snapshot), readSeal(slot), touched);
 
   const before = new Map<Raw, Tracked>();
   const found: Found = new Map();

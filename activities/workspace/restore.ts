@@ -9,22 +9,23 @@ import { leavesOf, visit, type Entry } from '../corpus/tree.ts';
 import { findChanges } from './changes.ts';
 import { copyLeaf } from './copy.ts';
 import { removeRaw, removeTree } from './remove.ts';
-import { breakSeal, readSeal, touchedSince, writeSeal, type Seal } from './seal.ts';
+import { breakSeal, readSeal, writeSeal, type Seal } from './seal.ts';
 
 /** Past this many entries, moving them to a new folder costs more than the rest of an attempt. */
 const CROWDED = 1000;
 
 /**
- * Makes a slot's tree equal to the snapshot. A kill at any point is safe: the old seal stays until the
+ * Makes a slot's tree equal to the snapshot, given what `touchedSince` found.
+ * A kill at any point is safe: the old seal stays until the
  * end, and what was done so far is later than it.
  */
-export async function restore(slot: string, snapshot: Snapshot, isDirty: boolean): Promise<void> {
+export async function restore(slot: string, snapshot: Snapshot, changed: Raw[] | null): Promise<void> {
   let seal = readSeal(slot);
-  if (seal?.layerFolder === snapshot.layerFolder && !isDirty) return;
+  if (seal?.layerFolder === snapshot.layerFolder && changed?.length === 0) return;
   const root = rawOf(join(slot, 'tree'));
   const scratch = rawOf(join(slot, 'scratch'));
   await removeRaw(scratch);
-  let touched = seal && (isDirty ? await touchedSince(slot, seal) : []);
+  let touched = changed;
   const stats = statOf(root);
   if (!seal || !touched || !stats?.isDirectory() || stats.ino !== seal.folders['./']![0]) {
     seal = await copyBase(slot, snapshot);

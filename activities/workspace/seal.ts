@@ -54,8 +54,9 @@ export async function writeSeal(slot: string, seal: Omit<Seal, 'clockOffsetMs'>)
 }
 
 /** The paths touched since the seal, down to the snapshot's own depth. Null where ctimes can't tell. */
-export async function touchedSince(slot: string, seal: Seal): Promise<Raw[] | null> {
-  if (clockOffsetMs() < seal.clockOffsetMs - CLOCK_TOLERANCE_MS) return null;
+export async function touchedSince(slot: string): Promise<Raw[] | null> {
+  const seal = readSeal(slot);
+  if (!seal || clockOffsetMs() < seal.clockOffsetMs - CLOCK_TOLERANCE_MS) return null;
   const depth = Object.keys(seal.folders).reduce((most, path) => Math.max(most, path.split('/').length), 0);
   try {
     const args = ['tree', '-maxdepth', String(depth), '-cnewer', sealPath(slot), '-print0'];

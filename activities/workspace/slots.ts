@@ -1,11 +1,12 @@
 import { existsSync, lstatSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Raw } from '../corpus/disk.ts';
 import type { Snapshot } from '../corpus/snapshot.ts';
 import { withLock } from '../host/lock.ts';
 import { capture, type Capture, type CaptureOptions } from './capture.ts';
 import { claimSlot, dropHolder, emptySlot, evictOthers, holderOf, slotsIn } from './pool.ts';
 import { restore } from './restore.ts';
-import { sealPath } from './seal.ts';
+import { sealPath, touchedSince } from './seal.ts';
 
 export type { Capture };
 
@@ -86,10 +87,14 @@ export async function withCleanTree<T>(
 }
 
 function workspaceIn(slot: string, snapshot: Snapshot, holder: string): Workspace {
+  // Nothing is alive to change the tree after its capture, so the release needn't look again.
+  let touched: Raw[] | null = null;
   return {
     folder: join(slot, 'tree'),
     async capture(options) {
-      const captured = await whileHeld(slot, holder, () => capture(slot, snapshot, options));
+      const captured = await whileHeld(slot, holder, async () =>
+        capture(slot, snapshot, (touched = await touchedSince(slot)), options),
+      );
       if (!captured) throw new Error(`The workspace of ${holder} was released before its patch was taken`);
       return captured;
     },
@@ -97,7 +102,7 @@ function workspaceIn(slot: string, snapshot: Snapshot, holder: string): Workspac
       await whileHeld(slot, holder, () => {
         // First, so that after a kill nobody takes a half restored tree for the agent's work.
         dropHolder(slot);
-        return tidy(slot, snapshot);
+        return tidy(slot, snapshot, touched);
       });
     },
   };
@@ -117,10 +122,10 @@ async function prepare(home: string, slot: string, snapshot: Snapshot): Promise<
   const isDirty = existsSync(join(slot, 'dirty'));
   writeFileSync(join(slot, 'dirty'), '');
   if (!existsSync(sealPath(slot))) await evictOthers(home, snapshot);
-  await restore(slot, snapshot, isDirty);
+  await restore(slot, snapshot, isDirty ? await touchedSince(slot) : []);
 }
 
-async function tidy(slot: string, snapshot: Snapshot): Promise<void> {
-  await restore(slot, snapshot, true);
+async function tidy(slot: string, snapshot: Snapshot, touched?: Raw[] | null): Promise<void> {
+  await restore(slot, snapshot, touched ?? (await touchedSince(slot)));
   rmSync(join(slot, 'dirty'), { force: true });
 }

@@ -258,7 +258,8 @@ select k.campaign, k.engine, k.task, k.arm, k.sample, k.try, k.scored, r.number 
 from ledger.responses r join ledger.try_keys k using (try_id);
 
 create view issues as
-select k.campaign, k.engine, k.task, k.arm, k.sample, k.try, k.scored, i.grading, i.stage, i.reason, i.effect
+select k.campaign, k.engine, k.task, k.arm, k.sample, k.try, k.scored, i.grading, i.number as issue,
+  i.stage, i.reason, i.effect
 from ledger.issues i join ledger.try_keys k using (try_id);
 
 create view receipts as

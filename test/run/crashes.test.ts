@@ -11,7 +11,7 @@ let home;
 beforeAll(async () => void (home = await startHome()));
 afterAll(() => home.close());
 
-const runnerOf = () => home.processes().find(({ command }) => command.includes('runner.js'));
+const runnerOf = () => home.processes().find(({ command }) => command.includes('runner.cjs'));
 
 test('agents keep their limits and finish while the CLI and every service are dead', async () => {
   const arms = { a: { env: { DO: 'until [ -e $SHARED/go ]; do sleep 0.05; done' } } };

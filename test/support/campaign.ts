@@ -154,7 +154,7 @@ export async function startHome({ env = {}, up = [], home = makeHome() } = {}) {
     status: async ({ name }) => JSON.parse((await steelyard(['status', name, '--json'])).stdout),
     kill: (service) => process.kill(home.pidOf(service), 'SIGKILL'),
     /** Runners and whatever they started. */
-    strays: () => home.processes().filter(({ command }) => /runner\.js|bwrap/.test(command)),
+    strays: () => home.processes().filter(({ command }) => /runner\.cjs|bwrap/.test(command)),
     close: () => pool.end().finally(home.close),
   };
 }
