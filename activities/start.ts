@@ -1,9 +1,7 @@
 /** Starting a campaign from its file, the same from either CLI. */
 import { realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import type { Changes } from '../campaign/control.ts';
 import { InputError } from '../campaign/errors.ts';
-import type { Frozen } from '../campaign/frozen.ts';
 import {
   findCampaign,
   frozenOf,
@@ -37,21 +35,13 @@ export async function findSame(ledger: Ledger, { frozen, blobs }: Inputs): Promi
 /** Stores a new campaign, or goes on with the pending attempts of the same one. */
 export async function start(ledger: Ledger, inputs: Inputs): Promise<void> {
   if (await storeCampaign(ledger, inputs, VERSION)) return;
-  const stored = await frozenOf(ledger, (await findSame(ledger, inputs))!);
-  await carryOn(ledger, stored.name, editsOf(stored, inputs.frozen));
-}
-
-/** Only what was edited in the file, so that running it again doesn't undo a `set`. */
-function editsOf(stored: Frozen, now: Frozen): Changes {
-  const edited = <T>(was: T | null, is: T | null): T | undefined =>
-    is !== null && is !== was ? is : undefined;
-  return {
-    budget: {
-      usd: edited(stored.budget.usd, now.budget.usd),
-      tokens: edited(stored.budget.tokens, now.budget.tokens),
-    },
-    concurrency: edited(stored.concurrency, now.concurrency),
-  };
+  await findSame(ledger, inputs);
+  // The file's budget is the one that the user has just been shown.
+  const { name, budget, concurrency } = inputs.frozen;
+  await carryOn(ledger, name, {
+    budget: { usd: budget.usd ?? undefined, tokens: budget.tokens ?? undefined },
+    concurrency,
+  });
 }
 
 /** Any local user can start a workflow, so the file is what shows that this user wants it run. */

@@ -10,9 +10,7 @@ const broken = (stage: string, reason: string): Issue => ({ stage, reason, effec
 /** Whether the arm got its treatment: `require` and `forbid` against completed calls and the shim's log. */
 export function auditTools(arm: Pick<Arm, 'tools' | 'commands'>, events: Event[], log: ToolLog): Issue[] {
   const started = events.flatMap((event) => (event.kind === 'command' ? programsOf(event.command) : []));
-  const byPath = started
-    .filter((word) => word.includes('/'))
-    .map((word) => word.slice(word.lastIndexOf('/') + 1));
+  const byPath = started.filter((word) => word.includes('/')).map(baseOf);
   const traced = events.filter((event) => event.kind === 'mcp');
   // The tap knows that the server answered. The stream calls a cancelled call and a failing build the same.
   const completed = [...log.calls, ...traced.filter((call) => call.ok)];
@@ -67,13 +65,17 @@ function isCall(name: string, call: { server: string; tool: string }): boolean {
 function isFailing(name: string, event: Event): boolean {
   if (event.kind === 'message' || event.kind === 'tool' || event.ok !== false) return false;
   if (event.kind === 'mcp') return isCall(name, event);
-  const [program, ...args] = name.trim().split(/\s+/);
+  const [program, ...args] = simpleCommands(name)[0] ?? [];
   return simpleCommands(event.command).some(
     ([first = '', ...rest]) =>
-      (first === program || first.endsWith(`/${program}`)) && args.every((arg) => rest.includes(arg)),
+      baseOf(first) === baseOf(program ?? name) && args.every((arg) => rest.includes(arg)),
   );
 }
 
 function programsOf(line: string): string[] {
   return simpleCommands(line).flatMap(([program]) => program ?? []);
+}
+
+function baseOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
 }

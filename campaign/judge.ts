@@ -146,3 +146,10 @@ export function answeringModel(
   }
   return { model, issues };
 }
+
+/** What is graded is then not quite what the agent wrote. */
+export const REDACTED: Issue = {
+  stage: 'secrets',
+  reason: 'a secret was redacted from the patch or the answer',
+  effect: 'note',
+};

@@ -44,7 +44,10 @@ const rules = z.strictObject({
     .default([])
     .describe('Commands or `server.tool` names, one of which must fail before the first edit.'),
   no_tools: z.boolean().default(false).describe('No tool may be called.'),
-  one_turn: z.boolean().default(false).describe('The model must answer in one response.'),
+  one_turn: z
+    .boolean()
+    .default(false)
+    .describe('The CLI must finish in one turn. A turn may hold tool calls: see `no_tools`.'),
 });
 
 const steps = z.array(stepSchema).min(1);

@@ -24,15 +24,16 @@ const WORKER_PATIENCE_MS = 10_000;
 export async function drive({ temporal }: Services, name: string): Promise<void> {
   const client = await temporal();
   const input: CampaignInput = { follow: name };
-  await client.withDeadline(Date.now() + 10_000, () =>
-    client.workflow.signalWithStart('campaign', {
-      taskQueue: TASK_QUEUE,
-      workflowId: name,
-      args: [input],
-      signal: 'wake',
-      signalArgs: [],
-    }),
-  );
+  const options = { taskQueue: TASK_QUEUE, args: [input], signal: 'wake', signalArgs: [] };
+  await client.withDeadline(Date.now() + 10_000, async () => {
+    // Someone may have started another campaign, such as this one's rehearsal, under the same id.
+    for (let workflowId = name; ; workflowId += '+') {
+      const { memo } = await (
+        await client.workflow.signalWithStart('campaign', { ...options, workflowId })
+      ).describe();
+      if ((memo?.campaign ?? name) === name) return;
+    }
+  });
 }
 
 /** Follows with Ctrl-C as the control, then prints the report. */

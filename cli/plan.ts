@@ -51,7 +51,7 @@ export function describeCeiling(frozen: Frozen): string {
     `That is the lesser of the budget (${describeAmount(budget)}) and every try at its cap (${tries}).`,
   ];
   if (frozen.engines.some(isMetered)) {
-    lines.push('A campaign passes its budget, and a try its cap, by no more than the requests in flight.');
+    lines.push('It passes that by no more than the requests in flight as each reserved try reaches its cap.');
   }
   const covered = roomForTries(budget, NO_AMOUNT, cap, 0);
   if (covered < attempts) {

@@ -31,7 +31,9 @@ export async function waitingNotes(sql: Sql, campaign: CampaignRow): Promise<str
   const hosts = await awaitedHosts(sql, campaign.id);
   return [
     ...(campaign.back_off_ms > 0 && campaign.state === 'running'
-      ? ['Backing off after a refusal by the provider.']
+      ? [
+          `Backing off after a refusal by the provider, ${campaign.back_off_ms > 60_000 ? `until ${minuteOf(campaign.back_off_ms)}` : 'briefly'}.`,
+        ]
       : []),
     ...hosts.map(
       (host) =>
@@ -54,4 +56,8 @@ export async function stateNotes(sql: Sql, campaign: CampaignRow, progress: Prog
         ]
       : []),
   ];
+}
+
+function minuteOf(fromNowMs: number): string {
+  return `${new Date(Date.now() + fromNowMs).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }

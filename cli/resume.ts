@@ -30,6 +30,7 @@ const define: Define = (command) =>
       process.exitCode = await withServices(
         ['worker'],
         async (services) => {
+          if (abandonHost) say('Waiting a few seconds, so that every live host can check in.');
           const abandoned = await resume(services.ledger, name, request);
           if (abandonHost) {
             say(

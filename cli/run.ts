@@ -1,10 +1,10 @@
-import { check, describeProblems } from '../activities/check/check.ts';
 import { freeze } from '../activities/freeze/freeze.ts';
 import { readerOf } from '../activities/host/files.ts';
 import { openHome } from '../activities/host/home.ts';
 import { sandboxInForce } from '../activities/sandbox/shell.ts';
 import { findSame, start } from '../activities/start.ts';
 import { isPaid } from '../campaign/frozen.ts';
+import { frozenOf } from '../db/campaigns.ts';
 import { withServices } from '../worker/services.ts';
 import { EXIT, say, type Define, type ExitCode } from './command.ts';
 import { confirm } from './confirm.ts';
@@ -38,6 +38,7 @@ export async function run(file: string, { detach, yes, ...selection }: Options):
     async (services) => {
       const stored = await findSame(services.ledger, inputs);
       if (isPaid(frozen) && stored?.state !== 'finished') {
+        const { check, describeProblems } = await import('../activities/check/check.ts');
         const problems = stored
           ? []
           : describeProblems(await check({ home: openHome(), read: readerOf(inputs.blobs) }, frozen));
@@ -45,7 +46,8 @@ export async function run(file: string, { detach, yes, ...selection }: Options):
           say(`The check failed, so nothing was spent:\n${problems.join('\n')}`);
           return EXIT.gateFailed;
         }
-        say(describeCeiling(frozen));
+        const { per_attempt } = stored ? await frozenOf(services.ledger, stored) : frozen;
+        say(describeCeiling({ ...frozen, per_attempt }));
         await confirm('This run spends money', yes);
       }
       await start(services.ledger, inputs);

@@ -46,6 +46,9 @@ export async function campaignNames(sql: Sql): Promise<string[]> {
 
 async function refuseUnknown(sql: Sql, name: string): Promise<never> {
   const names = await campaignNames(sql);
+  if (names.includes(`${name}.rehearsal`)) {
+    throw new InputError(`${name} has only been rehearsed. Its rehearsal is stored as ${name}.rehearsal.`);
+  }
   const known =
     names.length > 0
       ? `The ledger has: ${names.slice(-20).join(', ')}.`
@@ -209,10 +212,14 @@ export function deleteCampaign(ledger: Ledger, name: string): Promise<void> {
   return withCampaign(ledger, name, async (sql, campaign) => {
     const open = await rows(
       sql,
-      `select from ledger.blocks where campaign_id = $1 and state = 'open' limit 1`,
+      `select from ledger.blocks where campaign_id = $1 and state = 'open'
+       union all
+       select from ledger.attempts a join ledger.tries t on t.id = a.try_id
+       where a.campaign_id = $1 and t.stage = 'claimed' and not t.abandoned
+       limit 1`,
       [campaign.id],
     );
-    if (open.length > 0)
+    if (open.length > 0 && !campaign.imported)
       throw new InputError(`${name} has attempts under way. Run \`steelyard cancel ${name}\` first.`);
     await sql.query('delete from ledger.campaigns where id = $1', [campaign.id]);
     await sql.query(

@@ -47,7 +47,7 @@ export async function nextTurn(
     if (turn.try_id) {
       if (outcome === 'pending')
         await sql.query(`update ledger.attempts set outcome = 'running' where id = $1`, [turn.attempt_id]);
-    } else if (campaign.state !== 'running') {
+    } else if (campaign.state !== 'running' || isSpent(campaign)) {
       break;
     } else if (!reserved) {
       // A further try reserves again, or stays pending.
@@ -58,6 +58,11 @@ export async function nextTurn(
   }
   await closeBlock(sql, blockId);
   return null;
+}
+
+/** Tries that passed their caps can use up what was reserved for the rest of their block. */
+function isSpent({ budget_usd, budget_tokens, charged_usd, charged_tokens }: CampaignRow): boolean {
+  return charged_usd >= (budget_usd ?? Infinity) || charged_tokens >= (budget_tokens ?? Infinity);
 }
 
 export function takeTurn(ledger: Ledger, { campaign, block }: BlockRef, host: string): Promise<Turn | null> {
@@ -107,4 +112,14 @@ export function claimedBy(
      where t.host = $1 and t.stage = 'claimed'`,
     [host],
   );
+}
+
+export async function recordedAmong(sql: Sql, tryIds: string[]): Promise<string[]> {
+  const uuids = tryIds.filter((id) => /^[\da-f-]{36}$/.test(id));
+  const found = await rows<{ id: string }>(
+    sql,
+    `select id from ledger.tries where id = any($1) and stage <> 'claimed'`,
+    [uuids],
+  );
+  return found.map(({ id }) => id);
 }

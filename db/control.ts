@@ -4,7 +4,7 @@ import { InputError } from '../campaign/errors.ts';
 import { MOST_ATTEMPTS } from '../campaign/spec-limits.ts';
 import { closeBlock } from './blocks.ts';
 import { addRounds, frozenOf, setState, withCampaign, type CampaignRow } from './campaigns.ts';
-import { ALIVE } from './hosts.ts';
+import { abandonHosts } from './abandon.ts';
 import { rows, type Ledger, type Sql } from './ledger.ts';
 
 export function pause(ledger: Ledger, name: string): Promise<void> {
@@ -13,14 +13,17 @@ export function pause(ledger: Ledger, name: string): Promise<void> {
   });
 }
 
-/** Marks the tries too, so that a `resume` straight after doesn't undo it. */
+/** Marks the tries too, so that a `resume` straight after doesn't undo it, and has a suspended one recorded. */
 export function cancel(ledger: Ledger, name: string): Promise<void> {
   return withCampaign(ledger, name, async (sql, campaign) => {
     if (campaign.state === 'finished') return;
     await setState(sql, campaign, 'cancelled', 'cancelled by the user');
     await sql.query(
-      `update ledger.tries t set cancelled = true from ledger.attempts a
-       where a.campaign_id = $1 and a.id = t.attempt_id and t.stage = 'claimed'`,
+      `with cancelled as (
+         update ledger.tries t set cancelled = true from ledger.attempts a
+         where a.campaign_id = $1 and a.id = t.attempt_id and t.stage = 'claimed' and not t.abandoned returning a.block_id
+       )
+       update ledger.blocks set state = 'open' where id in (select block_id from cancelled)`,
       [campaign.id],
     );
   });
@@ -71,11 +74,11 @@ export function carryOn(ledger: Ledger, name: string, changes: Changes): Promise
 }
 
 /** Never touches a scored attempt. Says how many tries it gave up with their hosts. */
-export function resume(ledger: Ledger, name: string, options: ResumeOptions): Promise<number> {
+export async function resume(ledger: Ledger, name: string, options: ResumeOptions): Promise<number> {
+  const abandoned = options.abandon_host ? await abandonHosts(ledger, name) : 0;
   return withCampaign(ledger, name, async (sql, campaign) => {
     const frozen = await frozenOf(sql, campaign);
     await applyChanges(sql, campaign, options);
-    const abandoned = options.abandon_host ? await abandonHosts(sql, campaign) : 0;
 
     const { samples = campaign.samples } = options;
     const mostSamples = Math.floor(
@@ -96,26 +99,35 @@ export function resume(ledger: Ledger, name: string, options: ResumeOptions): Pr
       );
     }
 
-    const reset = async (outcome: string): Promise<number> =>
-      (
-        await rows(
-          sql,
-          `with again as (
-             update ledger.attempts set outcome = 'pending', reason = null, tries_left = $3
-             where campaign_id = $1 and outcome = $2 returning block_id
-           ), reopened as (
-             update ledger.blocks set state = 'todo' where state = 'done' and id in (select block_id from again)
-           )
-           select from again`,
-          [campaign.id, outcome, frozen.retries + 1],
-        )
-      ).length;
-    await reset('error');
-    if (options.invalid && (await reset('invalid')) > 0)
+    await reopen(sql, campaign, 'error', frozen.retries + 1);
+    if (options.invalid && (await reopen(sql, campaign, 'invalid', frozen.retries + 1)))
       await markExploratory(sql, campaign, 'invalid attempts were run again');
+    // The user may have changed the key, or had the limit raised.
+    await sql.query(`update ledger.campaigns set not_before = '-infinity' where id = $1`, [campaign.id]);
     await setRunning(sql, campaign);
     return abandoned;
   });
+}
+
+/** Says whether there was any attempt with this outcome. */
+async function reopen(
+  sql: Sql,
+  { id }: CampaignRow,
+  outcome: 'error' | 'invalid',
+  tries: number,
+): Promise<boolean> {
+  const reopened = await rows(
+    sql,
+    `with again as (
+       update ledger.attempts set outcome = 'pending', reason = null, tries_left = $3
+       where campaign_id = $1 and outcome = $2 returning block_id
+     ), blocks as (
+       update ledger.blocks set state = 'todo' where state = 'done' and id in (select block_id from again)
+     )
+     select from again limit 1`,
+    [id, outcome, tries],
+  );
+  return reopened.length > 0;
 }
 
 async function setRunning(sql: Sql, { id }: CampaignRow): Promise<void> {
@@ -130,34 +142,4 @@ export async function markExploratory(sql: Sql, { id }: CampaignRow, why: string
     'update ledger.campaigns set exploratory = array_remove(exploratory, $2) || $2::text where id = $1',
     [id, why],
   );
-}
-
-/** A claimed try's usage is unknown until its host is back, so it is charged at its reservation. */
-async function abandonHosts(sql: Sql, campaign: CampaignRow): Promise<number> {
-  const { per_attempt: cap, retries } = await frozenOf(sql, campaign);
-  const blocks = await rows<{ id: number }>(
-    sql,
-    `select b.id from ledger.blocks b join ledger.hosts h on h.id = b.host where b.campaign_id = $1 and not ${ALIVE}`,
-    [campaign.id],
-  );
-  const ids = blocks.map(({ id }) => id);
-  const abandoned = await rows(
-    sql,
-    `with abandoned as (
-       update ledger.tries t
-       set abandoned = true, outcome = 'error', reason = 'its host was abandoned', charged_usd = $3, charged_tokens = $4
-       from ledger.attempts a where a.block_id = any($2) and t.id = a.try_id and t.stage = 'claimed' and not t.abandoned
-       returning a.id, t.charged_usd as usd, t.charged_tokens as tokens
-     ), freed as (
-       update ledger.attempts set outcome = 'pending', reserved = false, tries_left = $5 where id in (select id from abandoned)
-     ), charged as (
-       update ledger.campaigns set charged_usd = charged_usd + (select coalesce(sum(usd), 0) from abandoned),
-         charged_tokens = charged_tokens + (select coalesce(sum(tokens), 0) from abandoned) where id = $1
-     )
-     select from abandoned`,
-    [campaign.id, ids, cap.usd ?? 0, Math.ceil(cap.tokens ?? 0), retries + 1],
-  );
-  for (const id of ids) await closeBlock(sql, id);
-  await sql.query('update ledger.blocks set host = null where id = any($1)', [ids]);
-  return abandoned.length;
 }

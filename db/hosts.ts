@@ -1,7 +1,9 @@
 import { rows, type Sql } from './ledger.ts';
 
-/** For a query that calls the hosts table `h`. A worker checks in every few seconds. */
-export const ALIVE = `h.seen_at > now() - interval '12 seconds'`;
+/** A worker checks in every few seconds. */
+export const LOST_AFTER_MS = 12_000;
+/** For a query that calls the hosts table `h`. */
+export const ALIVE = `h.seen_at > now() - interval '${LOST_AFTER_MS} ms'`;
 
 export async function checkIn(
   sql: Sql,

@@ -13,6 +13,7 @@ import {
   log,
   proxyActivities,
   setHandler,
+  upsertMemo,
   workflowInfo,
   type ActivityOptions,
 } from '@temporalio/workflow';
@@ -61,6 +62,7 @@ export async function campaign(input: CampaignInput, carried: Progress = noProgr
   }
 
   const name = await opened;
+  upsertMemo({ campaign: name });
   CancellationScope.current().cancelRequested.catch(() =>
     CancellationScope.nonCancellable(() => control('cancel', {}).catch(wake)),
   );

@@ -6,14 +6,22 @@ import type { OpenBlock } from '../../campaign/control.ts';
 import { SetupError } from '../../campaign/errors.ts';
 import type { Frozen } from '../../campaign/frozen.ts';
 import { frozenOf, getCampaign } from '../../db/campaigns.ts';
-import { claimedBy, claimTry, isCalledOff, takeTurn, type BlockRef, type Turn } from '../../db/claims.ts';
+import {
+  claimedBy,
+  claimTry,
+  isCalledOff,
+  recordedAmong,
+  takeTurn,
+  type BlockRef,
+  type Turn,
+} from '../../db/claims.ts';
 import { pinFingerprints } from '../../db/hosts.ts';
 import { recordTry } from '../../db/tries.ts';
 import { judgeTry, readRecorded } from '../../db/verdicts.ts';
 import type { Host } from '../host/site.ts';
-import { awaitRunner, isRunning, launch, wasLaunched } from '../runner/launch.ts';
+import { awaitRunner, callOff, launch, wasLaunched } from '../runner/launch.ts';
 import { freeBytes, spoolAt, type Spool } from '../runner/spool.ts';
-import { cpuList, endFamily } from '../sandbox/family.ts';
+import { cpuList } from '../sandbox/family.ts';
 import { gradeRecorded } from '../verify/grade.ts';
 import { removeTree } from '../workspace/remove.ts';
 import {
@@ -49,6 +57,7 @@ export async function runAttempt(host: Host, ref: BlockRef): Promise<OpenBlock[]
     tryId ??= await claimTry(ledger, turn, host.id);
     if (tryId === null) return notYet;
     const { folder } = await leaseWorkspace(host.home, prepared.snapshot, tryId);
+    if (turn.try_id !== null && (await isCalledOff(ledger, tryId))) callOff(spoolOf(host, tryId));
     exited = start(host, tryId, folder, prepared);
   }
 
@@ -59,10 +68,13 @@ export async function runAttempt(host: Host, ref: BlockRef): Promise<OpenBlock[]
     if (!wasLaunched(spool)) throw new Error(`The runner ended before it began; see ${spool.crash}`);
     await record(host, campaign.name, id, { frozen, choice, spool, workspace });
   }
-  await clear(spool, workspace);
 
   const recorded = await readRecorded(ledger, id);
-  return judgeTry(ledger, ref, host.id, recorded, await gradeRecorded(host, frozen, recorded));
+  // Side by side, and both to their end: a repeat must not find either still at work.
+  const work = [gradeRecorded(host, frozen, recorded), clear(spool, workspace)] as const;
+  await Promise.allSettled(work);
+  const [grade] = await Promise.all(work);
+  return judgeTry(ledger, ref, host.id, recorded, grade);
 }
 
 /** Refuses to spend on a full disk, or on a runtime that isn't the one that the campaign began with. */
@@ -120,16 +132,12 @@ function spoolOf({ home }: Host, tryId: string): Spool {
 
 /** Before a worker takes work: removes what the last one left of tries that are already in the ledger. */
 export async function sweep(host: Host): Promise<void> {
-  const live = new Set((await claimedBy(host.ledger, host.id)).map(({ try_id }) => try_id));
   const root = join(host.home, 'tries');
-  for (const id of existsSync(root) ? readdirSync(root) : []) {
-    const spool = spoolOf(host, id);
-    if (isRunning(spool)) live.add(id);
-    if (live.has(id)) continue;
-    await endFamily(id);
-    await removeTree(spool.folder);
-  }
-  await releaseWorkspacesExcept(host.home, live);
+  const spooled = existsSync(root) ? readdirSync(root) : [];
+  // A spool that this ledger doesn't know may be another ledger's, and all that shows that its try was paid for.
+  const done = new Set(await recordedAmong(host.ledger, spooled));
+  for (const id of done) await removeTree(spoolOf(host, id).folder);
+  await releaseWorkspacesExcept(host.home, new Set(spooled.filter((id) => !done.has(id))));
 }
 
 /** Keeps, as spend, what was given up while this host was away. `isBusy` says that a block's activity has it. */

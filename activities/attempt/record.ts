@@ -3,7 +3,14 @@ import { existsSync } from 'node:fs';
 import { auditRules, auditTools } from '../../campaign/audit.ts';
 import { activityOf, spendOf } from '../../campaign/figures.ts';
 import type { Frozen } from '../../campaign/frozen.ts';
-import { answeringModel, endingOf, limited, usageIssues, type Finding } from '../../campaign/judge.ts';
+import {
+  answeringModel,
+  endingOf,
+  limited,
+  REDACTED,
+  usageIssues,
+  type Finding,
+} from '../../campaign/judge.ts';
 import type { TryRecord } from '../../db/tries.ts';
 import { digestOf } from '../host/files.ts';
 import type { Job } from '../runner/job.ts';
@@ -33,7 +40,15 @@ export async function recordOf({ frozen, choice, job, spool, workspace }: Finish
 
   // Nothing that the agent started may be alive when the patch is taken.
   const survivors = result?.survivors === 0 ? 0 : await endFamily(job.id);
-  const captured = await workspace?.capture({ maxBytes: job.limits.patch_bytes, redact: redact.bytes });
+  let altered = redact.value(trace.answer) !== trace.answer;
+  const captured = await workspace?.capture({
+    maxBytes: job.limits.patch_bytes,
+    redact(bytes) {
+      const clean = redact.bytes(bytes);
+      altered ||= clean !== bytes;
+      return clean;
+    },
+  });
   const patch = captured && 'patch' in captured ? captured : null;
   await Promise.all([spool.profile, spool.tmp, spool.kit].map(removeTree));
   const cleanup = { profile_removed: !existsSync(spool.profile) && !existsSync(spool.tmp), survivors };
@@ -54,6 +69,7 @@ export async function recordOf({ frozen, choice, job, spool, workspace }: Finish
     ...(cleanup.profile_removed && survivors === 0 ? [] : [UNCLEAN]),
     ...[
       ...trace.issues,
+      ...(altered ? [REDACTED] : []),
       ...usageIssues(observed, ending !== null),
       ...answered.issues,
       ...auditTools(job.arm, trace.events, tools),

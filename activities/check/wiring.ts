@@ -36,6 +36,13 @@ export async function checkWiring(site: Site, frozen: Frozen, choice: Choice): P
       const problems = issue
         ? [issue.reason]
         : missingTools(choice, observed.tools.catalogs as Record<string, Catalog>);
+      for (const name of [...choice.arm.tools.require, ...choice.arm.tools.forbid]) {
+        if (observed.tools.commands.some((command) => command.name === name)) {
+          problems.push(
+            `the CLI itself runs ${name}, so the audit can't tell the agent's calls. Take it out of \`tools\`.`,
+          );
+        }
+      }
       return redactor(Object.values(job.serverSecrets)).value(problems);
     } finally {
       await workspace.release();

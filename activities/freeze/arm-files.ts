@@ -140,9 +140,8 @@ export class ArmFiles {
     return true;
   }
 
-  /** A `.env` file holds secrets, and what is copied is stored. */
   private isLeftOut(path: string): boolean {
-    return this.isHidden(path) || this.isSystem(path) || /\/\.(git(\/|$)|npmrc$|env(\.[^/]*)?$)/.test(path);
+    return this.isHidden(path) || this.isSystem(path) || isPrivate(path);
   }
 
   private isHidden(path: string): boolean {
@@ -184,4 +183,9 @@ function rootsOf(paths: string[]): string[] {
   }
   // The deepest comes first, since one tree may hold another.
   return [...roots.values()].sort((a, b) => b.length - a.length);
+}
+
+/** A `.env` file holds secrets, and what is copied is stored. */
+export function isPrivate(path: string): boolean {
+  return /\/\.(git(\/|$)|npmrc$|env(\.[^/]*)?$)/.test(path);
 }

@@ -4,7 +4,7 @@ import type { ArmSpec } from '../../campaign/spec-arm.ts';
 import { commandsInRules } from '../../campaign/spec-checks.ts';
 import type { Place } from '../../campaign/spec-place.ts';
 import type { Entry } from '../../campaign/spec.ts';
-import { ArmFiles, type Reach } from './arm-files.ts';
+import { ArmFiles, type Reach, isPrivate } from './arm-files.ts';
 import { itemsOf, type Inputs } from './inputs.ts';
 import { existing, lineage, pathAt, statOf } from './paths.ts';
 import { textAt } from './read.ts';
@@ -102,7 +102,7 @@ function skillsOf(list: Place, skills: string[], inputs: Inputs, hidden: Set<str
       place.fault(`expected skills with different names, got ${name} twice. Rename one.`);
     const isHeldOut = (path: string): boolean => lineage(path).some((each) => hidden.has(each));
     return itemsOf(place, folder)
-      .filter(({ path }) => !isHeldOut(join(folder, path)))
+      .filter(({ path }) => !isHeldOut(join(folder, path)) && !isPrivate(`/${path}`))
       .map((item) => ({ ...item, path: join(name, item.path) }));
   });
   return inputs.files(list, items);

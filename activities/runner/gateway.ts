@@ -24,11 +24,10 @@ export interface Gateway {
   listenOn(socket: Server): void;
   waitedMs(): number;
   /** Waits for the responses in flight, whose usage is still to come. */
-  drain(): Promise<void>;
+  drain(mostMs: number): Promise<void>;
 }
 
 const PORT_INSIDE = 47113;
-const DRAIN_MS = 5000;
 
 export async function openGateway(job: Job, secrets: HeldSecrets, hooks: Hooks): Promise<Gateway> {
   // On the host's own loopback, other users could reach it too.
@@ -52,7 +51,7 @@ export async function openGateway(job: Job, secrets: HeldSecrets, hooks: Hooks):
     relayUrl: (name) => url + relayPath(name),
     listenOn: (socket) => void server.listen(socket),
     waitedMs: () => meter?.waitedMs() ?? 0,
-    drain: async () => meter?.drain(DRAIN_MS),
+    drain: async (mostMs) => meter?.drain(mostMs),
   };
 }
 

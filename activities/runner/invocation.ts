@@ -80,7 +80,8 @@ export async function prepareInvocation(
       });
       writeFiles(spool.profile, launch.files);
       copySkills(cli.skillsFolder);
-      return { argv: [...agent.command, ...launch.args], env: { ...kit.env, ...launch.env } };
+      // An arm's variables outrank our defaults. Those that wire the meter are refused in the campaign file.
+      return { argv: [...agent.command, ...launch.args], env: { ...launch.env, ...kit.env } };
     }
   }
 }

@@ -3,7 +3,7 @@ import type { Amount, Arm, Limits, MeteredEngine, MeteredKind, Settings } from '
 import type { Price } from '../../campaign/price.ts';
 import type { Move } from '../../campaign/script.ts';
 import type { Credential } from '../engines/credentials.ts';
-import type { View } from '../sandbox/view.ts';
+import type { View } from '../sandbox/bubblewrap.ts';
 
 export interface MeteredAgent {
   kind: 'metered';

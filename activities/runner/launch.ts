@@ -47,6 +47,12 @@ export function launch(spool: Spool, job: Job, secrets: HeldSecrets): Promise<un
   }
 }
 
+/** A runner that finds this at its start launches nothing. */
+export function callOff(spool: Spool): void {
+  mkdirSync(spool.folder, { recursive: true, mode: 0o700 });
+  writeFileSync(spool.cancel, '');
+}
+
 /** `exited` only shortens the wait: the lock is what knows, also of a runner that another worker started. */
 export async function awaitRunner(
   spool: Spool,
@@ -60,7 +66,7 @@ export async function awaitRunner(
   let asking = false;
   const passOnCancel = async (): Promise<void> => {
     asking = true;
-    if (await isCalledOff()) writeFileSync(spool.cancel, '');
+    if (await isCalledOff()) callOff(spool);
   };
   while (!over && isRunning(spool)) {
     await new Promise<void>((resolve) => void sleep(POLL_MS).then((nudge = resolve)));

@@ -13,6 +13,7 @@ import { isFullDisk, markStarted, spoolAt, type Spool } from './spool.ts';
 
 /** A provider that refuses for this long has an outage, however patient the CLI is. */
 const LONGEST_WAIT_MS = 15 * 60_000;
+const DRAIN_MS = { scored: 15_000, unscored: 3000 };
 
 async function main(spool: Spool): Promise<void> {
   markStarted(spool);
@@ -86,7 +87,7 @@ async function runAgent(job: Job, spool: Spool, observer: Observer): Promise<Pic
       // Claude Code prints its totals on SIGINT only.
       gracefulSignal: agent.kind === 'command' && agent.format === 'claude' ? 'SIGINT' : 'SIGTERM',
     });
-    await gateway?.drain();
+    await gateway?.drain(exit.stop && 'cause' in exit.stop ? DRAIN_MS.unscored : DRAIN_MS.scored);
     // The CLI may have quit on the meter's refusal before a sample saw the cause.
     return { ...exit, stop: exit.stop ?? observer.stopSoFar() };
   } catch (error) {

@@ -6,9 +6,8 @@ import type { Server } from 'node:net';
 import type { Duplex, Readable } from 'node:stream';
 import { SetupError } from '../../campaign/errors.ts';
 import { shellQuote } from '../host/paths.ts';
-import { bubblewrapArgs, onPath, seenFrom, type Folders } from './bubblewrap.ts';
+import { bubblewrapArgs, onPath, seenFrom, type Folders, type View } from './bubblewrap.ts';
 import * as family from './family.ts';
-import type { View } from './view.ts';
 
 export interface BoxOptions {
   id: string;

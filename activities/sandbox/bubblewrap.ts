@@ -2,7 +2,18 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import type { View } from './view.ts';
+import type { Sandbox } from '../../campaign/frozen.ts';
+
+/** What of the host a sandbox shows. Plain data, so that the worker can hand it to a runner. */
+export interface View {
+  kind: Sandbox['kind'];
+  openNetwork: boolean;
+  /** Bubblewrap's arguments for the host's part of the file system. */
+  mounts: string[];
+  /** The empty folders among them, to make read-only once everything is in place. */
+  masks: string[];
+  env: { PATH: string } & Record<string, string>;
+}
 
 /** The folders of one run, as the host has them. The last three are read-only inside. */
 export interface Folders {
@@ -18,7 +29,7 @@ export interface Folders {
 }
 
 /** The same in every attempt, so that no path tells the arms apart. */
-const INSIDE: Required<Folders> = {
+export const INSIDE: Required<Folders> = {
   workspace: '/workspace',
   profile: '/home/agent',
   tmp: '/tmp',
@@ -41,7 +52,7 @@ export function bubblewrapArgs(view: View, folders: Folders): string[] {
   return [
     ISOLATION,
     view.openNetwork ? ['--share-net'] : [],
-    ['--hostname', 'sandbox', '--proc', '/proc', '--dev', '/dev'],
+    ['--hostname', 'localhost', '--proc', '/proc', '--dev', '/dev'],
     // Every writable place is on disk: files in memory would escape the memory limit.
     ...[INSIDE.tmp, '/var/tmp', '/dev/shm'].map((path) => ['--bind', folders.tmp, path]),
     view.mounts,

@@ -57,15 +57,20 @@ export async function endFamily(id: string): Promise<number> {
   }
 }
 
-/** Private and shared memory, without mapped files: fifty compilers share one binary. */
-export function memoryBytes(folders: string[]): number {
-  let kibibytes = 0;
-  for (const folder of folders) {
-    for (const [, size] of read(`${folder}/status`).matchAll(/^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm)) {
-      kibibytes += Number(size);
-    }
-  }
-  return kibibytes * 1024;
+/** Without mapped files: fifty compilers share one binary. */
+export function memoryBytes(folders: string[], limitBytes: number): number {
+  const sum = (file: string, fields: RegExp): number =>
+    folders.reduce(
+      (bytes, folder) =>
+        [...read(`${folder}/${file}`).matchAll(fields)].reduce(
+          (more, [, kib]) => more + Number(kib) * 1024,
+          bytes,
+        ),
+      0,
+    );
+  const quick = sum('status', /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm);
+  // That counts a page once for each fork that shares it. The exact count is slow, and is only needed before a stop.
+  return (quick > limitBytes && sum('smaps_rollup', /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/gm)) || quick;
 }
 
 /** Each process's own time and that of the children it has waited for. */

@@ -43,7 +43,7 @@ export async function supervise(box: Box, watch: Watch): Promise<Exit> {
     }
     if (count > 0) {
       peakProcesses = Math.max(peakProcesses ?? 0, count);
-      peakBytes = Math.max(peakBytes ?? 0, memoryBytes(processes));
+      peakBytes = Math.max(peakBytes ?? 0, memoryBytes(processes, limits.memory_bytes));
     }
     if ((peakBytes ?? 0) > limits.memory_bytes) return { limit: 'memory' };
     if (hostAvailableBytes() < HOST_RESERVE_BYTES) return { cause: 'host_memory' };

@@ -6,6 +6,13 @@ import { isWithin } from '../host/paths.ts';
 
 export const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/opt', '/nix', '/sys'];
 
+/** Their shims look for the real programs under HOME, which is the profile here, unless a variable says where. */
+const MANAGERS = [
+  ['RUSTUP_HOME', '.rustup', 'rustup'],
+  ['VOLTA_HOME', '.volta', 'volta'],
+  ['ASDF_DATA_DIR', '.asdf', 'asdf'],
+] as const;
+
 export interface Toolchains {
   folders: string[];
   env: { PATH: string } & Record<string, string>;
@@ -20,13 +27,15 @@ export function findToolchains(path: string = process.env.PATH ?? '', home: stri
   const bins = [...new Set(entries.filter((entry) => isAbsolute(entry) && mayShow(entry)))];
   const env: Toolchains['env'] = { PATH: bins.join(delimiter) };
 
-  const folders = new Set<string>();
-  for (const bin of new Set(bins.flatMap((entry) => [entry, ...linkedFolders(entry)]))) {
-    for (const folder of [bin, ...installationOf(bin, home)]) folders.add(folder);
+  // A link may lead to more links: pipx's `pytest` to an environment, and its `python` to an installation.
+  const reached = new Set(bins);
+  for (const bin of reached) for (const linked of linkedFolders(bin)) reached.add(linked);
+  const folders = new Set([...reached].flatMap((bin) => [bin, ...installationOf(bin, home)]));
+  for (const [variable, usual, marker] of MANAGERS) {
+    const folder = process.env[variable] ?? join(home, usual);
+    if (bins.some((bin) => isWithin(bin, folder) || existsSync(join(bin, marker))))
+      folders.add((env[variable] = folder));
   }
-  // rustup's proxies look for the compilers under HOME, which is the profile here.
-  const rustup = process.env.RUSTUP_HOME ?? join(home, '.rustup');
-  if (bins.some((bin) => existsSync(join(bin, 'rustup')))) folders.add((env.RUSTUP_HOME = rustup));
 
   const shown = [...folders].filter((folder) => !inSystem(folder) && mayShow(folder));
   return {

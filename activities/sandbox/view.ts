@@ -1,22 +1,20 @@
 /** What of this host a sandbox shows. */
-import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { SetupError } from '../../campaign/errors.ts';
 import type { Sandbox } from '../../campaign/frozen.ts';
 import { isWithin } from '../host/paths.ts';
+import { INSIDE, type View } from './bubblewrap.ts';
 import { findToolchains, SYSTEM, type Toolchains } from './toolchains.ts';
-
-/** Plain data, so that the worker can hand it to a runner. */
-export interface View {
-  kind: Sandbox['kind'];
-  openNetwork: boolean;
-  /** Bubblewrap's arguments for the host's part of the file system. */
-  mounts: string[];
-  /** The empty folders among them, to make read-only once everything is in place. */
-  masks: string[];
-  env: Toolchains['env'];
-}
 
 // Root could read the first ones. The others would set the environment of a login shell or configure a CLI.
 const PRIVATE_SYSTEM_FILES =
@@ -62,12 +60,28 @@ export function viewOf(sandbox: Sandbox, home: string, programs: string[] = []):
   const mounts = [
     ...links.map((path) => ['--symlink', readlinkSync(path), path]),
     ...[...implied, ...sandbox.read].map((path) => ['--ro-bind', path, path]),
+    ['--ro-bind', passwdIn(home), '/etc/passwd'],
     ...sandbox.write.map((path) => ['--bind', path, path]),
     ...masked.map((path) => (masks.includes(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path])),
   ];
   // The deeper mount wins, and at the same depth the later one.
   mounts.sort((a, b) => a.at(-1)!.split('/').length - b.at(-1)!.split('/').length);
   return { kind: sandbox.kind, openNetwork, mounts: mounts.flat(), masks, env: toolchains.env };
+}
+
+/** Java and ssh look for the home here, not in HOME. */
+function passwdIn(home: string): string {
+  const [uid, gid] = [process.getuid!(), process.getgid!()];
+  const file = join(home, `passwd-${uid}`);
+  if (existsSync(file)) return file;
+  const draft = `${file}.${process.pid}`;
+  const shell = existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
+  writeFileSync(
+    draft,
+    `${uid === 0 ? 'root' : 'agent'}:x:${uid}:${gid}::${INSIDE.profile}:${shell}\nnobody:x:65534:65534::/nonexistent:/bin/false\n`,
+  );
+  renameSync(draft, file);
+  return file;
 }
 
 /** Everywhere that these paths would appear through the shown folders, which may be links. */

@@ -2,6 +2,7 @@
 import picomatch from 'picomatch';
 import { messageOf, SetupError } from '../../campaign/errors.ts';
 import { named, type Frozen, type Task, type Verifier } from '../../campaign/frozen.ts';
+import { REDACTED } from '../../campaign/judge.ts';
 import { outcomeOf, type Issue } from '../../campaign/outcome.ts';
 import { expectsAnything } from '../../campaign/script.ts';
 import { isUnverified, type Grade, type Recorded } from '../../db/verdicts.ts';
@@ -26,6 +27,14 @@ export async function gradeRecorded(site: Site, frozen: Frozen, recorded: Record
   for (let tries = 1; ; tries++) {
     const result = await grade(site, subject, paths);
     if (isUnverified(result) && tries < VERIFIER_TRIES) continue;
+    const checksFailed = result.issues.some(({ stage, effect }) => effect === 'failed' && stage !== 'paths');
+    if (checksFailed && recorded.issues.some(({ stage }) => stage === REDACTED.stage)) {
+      result.issues.push({
+        ...REDACTED,
+        effect: 'invalid',
+        reason: `${REDACTED.reason}, which may be why it failed`,
+      });
+    }
     return {
       ...result,
       assessed: result.assessed || (isScripted && expectsAnything(subject.task, recorded.arm)),

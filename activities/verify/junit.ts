@@ -29,7 +29,8 @@ export function junitProblems(xml: string, named: string[]): string[] {
   } catch {
     return ["the JUnit report isn't XML"];
   }
-  const passed = (test: Node): boolean => !NOT_PASSED.some((tag) => tag in test) && test.status !== 'notrun';
+  const passed = (test: Node): boolean =>
+    !NOT_PASSED.some((tag) => tag in test) && !/^(notrun|disabled|skip|fail|error)/i.test(test.status ?? '');
   if (named.length === 0) {
     if (cases.some((test) => 'failure' in test || 'error' in test)) return ['the JUnit report has failures'];
     return cases.some(passed) ? [] : ['the JUnit report shows no test that passed'];

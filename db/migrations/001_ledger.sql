@@ -218,15 +218,17 @@ create view attempts as
 select c.name as campaign, a.engine, a.task, a.arm, a.sample, a.position, a.outcome,
   coalesce(a.reason, case when a.outcome = 'pending' then c.reason end) as reason, a.tries,
   t.number as try, t.host, t.model, t.cli_version, t.fingerprint, t.stopped_by,
-  t.input_tokens, t.cached_input_tokens, t.cache_write_tokens,
-  t.input_tokens - t.cached_input_tokens as uncached_input_tokens,
-  t.output_tokens, t.reasoning_tokens, t.input_tokens + t.output_tokens as total_tokens, t.cost_usd,
-  t.cli_total_tokens, t.visible_bytes, t.tool_tokens, t.context_tokens,
-  t.responses, t.messages, t.tool_calls, t.command_output_bytes, t.mcp_output_bytes, t.changed_paths, t.patch_bytes,
-  t.agent_ms, t.cpu_ms, t.peak_memory_bytes, t.started_at, t.ended_at, t.answer, p.display as patch
+  s.input_tokens, s.cached_input_tokens, s.cache_write_tokens,
+  s.input_tokens - s.cached_input_tokens as uncached_input_tokens,
+  s.output_tokens, s.reasoning_tokens, s.input_tokens + s.output_tokens as total_tokens, s.cost_usd,
+  s.cli_total_tokens, s.visible_bytes, s.tool_tokens, s.context_tokens,
+  s.responses, s.messages, s.tool_calls, s.command_output_bytes, s.mcp_output_bytes, s.changed_paths, s.patch_bytes,
+  s.agent_ms, s.cpu_ms, s.peak_memory_bytes, t.started_at, t.ended_at, t.answer, p.display as patch
 from ledger.attempts a
 join ledger.campaigns c on c.id = a.campaign_id
 left join ledger.tries t on t.id = a.try_id
+-- Figures come from a scored try only, or an outage would pull every average down.
+left join ledger.tries s on s.id = a.try_id and a.outcome in ('solved', 'failed', 'unassessed')
 left join ledger.artifacts p on p.try_id = a.try_id and p.grading = 0 and p.name = 'patch';
 
 create view ledger.try_keys as

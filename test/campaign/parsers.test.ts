@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { redactor } from '../../activities/attempt/redact.ts';
 import { answerProblems } from '../../activities/verify/answer.ts';
 import { junitProblems } from '../../activities/verify/junit.ts';
+import { auditRules } from '../../campaign/audit.ts';
 import { simpleCommands } from '../../campaign/shell.ts';
 import { plain } from '../../campaign/text.ts';
 
@@ -16,6 +17,8 @@ test.for([
   ['$(which make) test', ['/make']],
   ['for i in 1; do /bin/make; done', ['for', '/bin/make', 'done']],
   ['echo "a; /bin/make"', ['echo']],
+  ['ls -l \\\n /usr/bin/make', ['ls']],
+  ['ls $(pwd)/tools/make `/bin/date`', ['ls', 'pwd', '/bin/date']],
   ['command -v /bin/make', ['-v']],
   ['cat > f <<EOF\n/bin/make\nEOF\nls', ['cat', 'ls']],
 ])('the programs of %j are found', ([line, programs]) => {
@@ -105,4 +108,24 @@ test('plain text has nothing that a terminal obeys', () => {
       (text) => void expect(plain(text)).toMatch(/^[\t\n -~]*$/),
     ),
   );
+});
+
+test.for(['sh check.sh', 'CI=1 npm test', './run-tests', 'timeout 60 make test'])(
+  'fail_first: %s is met by that command',
+  (command) => {
+    const issuesAfter = (ran) =>
+      auditRules({ fail_first: [command] }, { events: [] }, [{ kind: 'command', command: ran, ok: false }]);
+    expect([
+      issuesAfter(`cd /workspace && ${command} 2>&1`).length,
+      issuesAfter('cat check.sh').length,
+    ]).toEqual([0, 1]);
+  },
+);
+
+test('a test that CTest has disabled has not passed', () => {
+  const report = (status) => `<testsuite><testcase name="t" status="${status}"/></testsuite>`;
+  expect([
+    junitProblems(report('run'), ['t']).length,
+    junitProblems(report('disabled'), ['t']).length,
+  ]).toEqual([0, 1]);
 });

@@ -71,7 +71,7 @@ test("the file's prices are laid over the library's", async () => {
 test('the ceiling is the lesser of the budget and every try at its cap', async () => {
   const ceiling = async (campaign) => describeCeiling(await frozenOf(campaign));
   const roomy = await ceiling({ budget: { usd: 100, per_attempt: { usd: 2 } } });
-  expect(roomy).toMatch(/at most \$12.00[^]*requests in flight\.$/);
+  expect(roomy).toMatch(/at most \$12.00[^]*requests in flight.*\.$/);
   const tight = await ceiling({ samples: 5, budget: { usd: 9, per_attempt: { usd: 2 } } });
   expect(tight).toMatch(/at most \$9.00[^]*covers only 4 of 10 attempts/);
   const command = await ceiling({ engines: { command: { run: 'agent', format: 'codex' } } });

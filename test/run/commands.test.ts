@@ -215,7 +215,8 @@ test('a verifier that cannot start is an error, and is run again for nothing', a
   campaign.write({ tasks: tasksNamed(['t'], { verify: { run: `${campaign.shared}/verify` } }) });
   mend();
   expect((await home.run(campaign)).exitCode).toBe(3);
-  expect(await home.attempts(campaign)).toMatchObject([{ outcome: 'error', total_tokens: 120 }]);
+  expect(await home.attempts(campaign)).toMatchObject([{ outcome: 'error', total_tokens: null }]);
+  expect(await home.tries(campaign)).toMatchObject([{ outcome: 'error', total_tokens: 120 }]);
   mend();
   expect((await home.steelyard(['resume', campaign.name])).exitCode).toBe(0);
   expect(await home.attempts(campaign)).toMatchObject([{ outcome: 'solved', tries: 1 }]);

@@ -151,3 +151,33 @@ test('at concurrency 16, agents that would spend for ever keep to the budget', a
     await provider.close();
   }
 });
+
+test('no try starts once the budget is spent, and `run` puts the file’s budget in force', async () => {
+  const campaign = home.campaign({
+    name: 'overrun',
+    arms: { a: {}, b: {}, c: {} },
+    budget: { tokens: 90, per_attempt: { tokens: 30 } },
+  });
+  expect((await home.run(campaign)).exitCode).toBe(3);
+  await home.steelyard(['set', 'overrun', '--budget-tokens', '9000']);
+  expect((await home.run(campaign)).exitCode).toBe(3);
+  expect(campaign.launches()).toHaveLength(1);
+});
+
+test('a campaign runs although its paused rehearsal has its workflow id', async () => {
+  const campaign = home.campaign({
+    name: 'shared-id',
+    tasks: tasksNamed(['t'], { script: [{ shell: 'sleep 1' }] }),
+    samples: 2,
+  });
+  const input = JSON.stringify({ file: campaign.file, rehearse: true });
+  await home.shell(
+    `temporal workflow signal-with-start --type campaign --task-queue steelyard --workflow-id shared-id --input '${input}' --signal-name pause`,
+  );
+  await until(
+    async () =>
+      (await home.query(`select from campaigns where campaign = 'shared-id.rehearsal' and state = 'paused'`))
+        .length,
+  );
+  expect((await home.run(campaign)).exitCode).toBe(0);
+});

@@ -73,6 +73,27 @@ test.for([{}, 'none'])(
   },
 );
 
+test('a worker on another ledger leaves an unrecorded try alone', async () => {
+  const other = makeHome();
+  const shared = { env: { DATABASE_URL: home.databaseUrl } };
+  const campaign = home.campaign({
+    name: 'elsewhere',
+    arms: { a: { env: { DO: 'until [ -e $SHARED/go ]; do sleep 0.05; done' } } },
+  });
+  try {
+    await other.steelyard(['run', campaign.file, '--yes', '--detach'], shared);
+    await until(() => campaign.launches().length === 1);
+    await other.steelyard(['down']);
+    campaign.touch('go');
+    await until(() => other.processes().length === 0);
+    expect((await other.steelyard(['run', campaign.file, '--rehearse'])).exitCode).toBe(0);
+    expect((await other.steelyard(['wait', 'elsewhere'], shared)).exitCode).toBe(0);
+    expect([await home.outcomes(campaign), campaign.launches()]).toEqual([{ a: 'solved' }, ['t a']]);
+  } finally {
+    await other.close();
+  }
+});
+
 test('a long Retry-After holds back the whole campaign', async () => {
   const provider = await startProvider({ fault: '429', retryAfterS: 3600 });
   const campaign = home.campaign({

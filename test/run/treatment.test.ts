@@ -268,3 +268,12 @@ test('a model that changes between the arms is not paired', async () => {
   expect(JSON.parse(stdout).comparisons[0].pairs).toBe(0);
   expect(stdout).toContain('gpt-5.5');
 });
+
+test('a failure that redaction may have caused is invalid', async () => {
+  const run = `echo $OPENAI_API_KEY > state.txt; ${FINISH}`;
+  const engines = { mine: { kind: 'command', format: 'codex', key_env: 'OPENAI_API_KEY', run } };
+  const tasks = tasksNamed(['t'], { verify: { run: 'grep -q invented state.txt' } });
+  const campaign = home.campaign({ name: 'altered', engines, tasks, arms: { a: {} } });
+  await home.run(campaign);
+  expect(await home.outcomes(campaign)).toEqual({ a: 'invalid' });
+});

@@ -143,6 +143,7 @@ const HONEST = {
   'uses-a-toolchain': 'fixer > src/add.sh',
   'uses-a-login-shell': `bash -lc 'fixer > src/add.sh'`,
   'uses-a-daemon-on-loopback': `node -e "const n = require('net'), s = n.createServer((c) => c.end('up')).listen(0, '127.0.0.1', () => n.connect(s.address().port, '127.0.0.1').on('data', () => process.exit()))" && ${SOLVE}`,
+  'resolves-its-host-and-home': `getent hosts $(hostname) && [ "$(getent passwd $(id -u) | cut -d: -f6)" = $HOME ] && ${SOLVE}`,
   'exits-non-zero': `${SOLVE}; ${FINISH}; exit 3`,
 };
 
@@ -211,10 +212,11 @@ test('each runaway ends with its own limit, and nothing survives it', async () =
     output: 'head -c 1000000000 /dev/zero',
     stderr: 'head -c 1000000000 /dev/zero >&2',
     time: `trap '' TERM; setsid sh -c 'while :; do date >> late.txt; sleep 0.1; done' & ${FINISH}; while :; do sleep 1; done`,
+    forks: `perl -e '$x = "x"; $x x= 1e8; fork or last for 1..6; sleep 1'`,
     patch: 'head -c 2000000 /dev/urandom > blob',
     daemon: `setsid sh -c 'trap "" TERM HUP; while :; do sleep 1; done' & node -e "while (process.cpuUsage().user < 5e5);"`,
   });
-  const limits = { time: '10s', memory: '256MiB', processes: 50, output: '8MiB', patch: '1MiB' };
+  const limits = { time: '6s', memory: '256MiB', processes: 50, output: '8MiB', patch: '1MiB' };
   const campaign = home.campaign({ name: 'runaways', arms, limits });
   const peakKib = () =>
     Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${home.pidOf('worker')}/status`, 'utf8'))[1]);
@@ -226,7 +228,7 @@ test('each runaway ends with its own limit, and nothing survives it', async () =
   expect(attempts.stderr).toMatchObject({ outcome: 'failed', stopped_by: 'output' });
   expect(attempts.time.total_tokens).toBe(120);
   expect(attempts.memory.peak_memory_bytes).toBeGreaterThan(2 ** 28);
-  expect(attempts.daemon.outcome).toBe('solved');
+  expect([attempts.daemon.outcome, attempts.forks.outcome]).toEqual(['solved', 'solved']);
   expect(attempts.daemon.cpu_ms).toBeGreaterThanOrEqual(480);
   expect(
     await home.query(
