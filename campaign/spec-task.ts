@@ -20,7 +20,9 @@ const verify = z.strictObject({
   junit: z
     .strictObject({
       report: insidePath.describe('The JUnit XML file that `run` writes.'),
-      tests: texts.describe('Tests that must be in the report, and pass.'),
+      tests: texts.describe(
+        'Tests that must be in the report, and pass. Default: those that pass with the solution.',
+      ),
     })
     .optional()
     .describe('Proof that the tests ran, so that an early exit 0 solves nothing.'),

@@ -5,6 +5,7 @@ import { withControl } from '../worker/lifecycle.ts';
 import { databaseUrlOf, dataVersion, usesLocalPostgres } from '../worker/postgres.ts';
 import { ensurePostgres, ensureTemporal, findPostgres, findTemporal } from '../worker/programs.ts';
 import { settlePort } from '../worker/temporal.ts';
+import { shellQuote } from '../campaign/text.ts';
 import { print, type Define } from './command.ts';
 
 const define: Define = (command) =>
@@ -23,7 +24,7 @@ const define: Define = (command) =>
       PATH: [...new Set(path.filter(Boolean))].join(delimiter),
     };
     for (const [name, value] of Object.entries(variables)) {
-      print(`export ${name}='${value.replaceAll("'", `'\\''`)}'`);
+      print(`export ${name}=${shellQuote(value)}`);
     }
   });
 

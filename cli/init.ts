@@ -1,8 +1,7 @@
 import { Option } from 'commander';
-import { shellQuote } from '../activities/host/paths.ts';
 import { PINS, scaffold, type InitOptions } from '../activities/scaffold/campaign.ts';
-import { plain } from '../campaign/text.ts';
-import { print, type Define } from './command.ts';
+import { plain, shellQuote } from '../campaign/text.ts';
+import { print, say, type Define } from './command.ts';
 
 const define: Define = (command) => {
   command
@@ -13,10 +12,11 @@ const define: Define = (command) => {
     .option('--placebo', 'add an arm with neutral instructions of the same length')
     .option('--commit <sha>', 'make the first task from this fix, instead of the starter task')
     .option('--test <command>', 'with --commit: the command that runs the tests')
+    .option('--junit <file>', 'with --test: the JUnit report that it writes')
     .option('--setup <command>', 'what prepares a checkout, such as "npm ci"')
     .action(async (directory: string, options: InitOptions) => {
-      const file = await scaffold(directory, options);
-      const word = /^[\w./-]+$/.test(file) ? file : shellQuote(file);
+      const file = await scaffold(directory, options, say);
+      const word = shellQuote(file);
       const steps = [`check ${word}`, `run ${word} --rehearse`, `plan ${word}`].map(
         (step) => `  steelyard ${step}`,
       );

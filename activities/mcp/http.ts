@@ -6,7 +6,8 @@ import {
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../campaign/errors.ts';
-import { fieldsOf, parseJson } from './reports.ts';
+import { objectOf } from '../engines/json.ts';
+import { parseJson } from './reports.ts';
 import { errorLine } from './session.ts';
 import type { Upstream, UpstreamEvents } from './stdio.ts';
 
@@ -20,8 +21,8 @@ export async function connectServer(url: string, { onLine, onEnd }: UpstreamEven
   });
   let initializeId: unknown;
   transport.onmessage = (message) => {
-    const { id, result } = fieldsOf(message);
-    const version = fieldsOf(result).protocolVersion;
+    const { id, result } = objectOf(message);
+    const version = objectOf(result).protocolVersion;
     if (id === initializeId && typeof version === 'string') transport.setProtocolVersion(version);
     onLine(JSON.stringify(message));
   };
@@ -42,7 +43,7 @@ export async function connectServer(url: string, { onLine, onEnd }: UpstreamEven
   let notified = Promise.resolve();
   return {
     send(line) {
-      const message = fieldsOf(parseJson(line));
+      const message = objectOf(parseJson(line));
       if (message.method === 'initialize') initializeId = message.id;
       const sent = notified.then(() => post(message));
       if (!isRequest(message)) notified = sent;

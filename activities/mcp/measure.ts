@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { type Catalog, type CatalogSize, fieldsOf } from './reports.ts';
+import { objectOf } from '../engines/json.ts';
+import { type Catalog, type CatalogSize } from './reports.ts';
 
 export function nameOf(tool: unknown): string {
-  return String(fieldsOf(tool).name);
+  return String(objectOf(tool).name);
 }
 
 export function catalogOf(whole: unknown[], offered: unknown[]): Catalog {
@@ -12,7 +13,7 @@ export function catalogOf(whole: unknown[], offered: unknown[]): Catalog {
 function sizeOf(tools: unknown[]): CatalogSize {
   const json = JSON.stringify(tools);
   const bytesOf = (field: string): number =>
-    tools.reduce<number>((sum, tool) => sum + Buffer.byteLength(textOf(fieldsOf(tool)[field])), 0);
+    tools.reduce<number>((sum, tool) => sum + Buffer.byteLength(textOf(objectOf(tool)[field])), 0);
   return {
     tools: tools.length,
     bytes: Buffer.byteLength(json),
@@ -25,9 +26,9 @@ function sizeOf(tools: unknown[]): CatalogSize {
 
 /** What a tool's result shows a model: every block of content, or else the structured form. */
 export function resultText(result: unknown): string {
-  const { content, structuredContent } = fieldsOf(result);
+  const { content, structuredContent } = objectOf(result);
   if (!Array.isArray(content) || content.length === 0) return textOf(structuredContent);
-  return content.map((block) => textOf(fieldsOf(block).text ?? block)).join('\n');
+  return content.map((block) => textOf(objectOf(block).text ?? block)).join('\n');
 }
 
 function textOf(value: unknown): string {

@@ -1,4 +1,5 @@
-/** What the runner tells a tap, and what the tap tells the runner. Both must start quickly: no imports. */
+/** What the runner tells a tap, and what the tap tells the runner. Both must start quickly. */
+import { objectOf } from '../engines/json.ts';
 
 export type TapConfig = {
   name: string;
@@ -55,13 +56,13 @@ function clip(text: string, length: number): string {
 
 /** The FIFO lies in the sandbox, so a line may be anything. Only known fields of the right type come out. */
 export function parseReport(line: string): TapReport | null {
-  const { type, server, catalog, tool, ok, output_bytes, reason } = fieldsOf(parseJson(line));
+  const { type, server, catalog, tool, ok, output_bytes, reason } = objectOf(parseJson(line));
   if (typeof server !== 'string') return null;
   if (type === 'failed' && typeof reason === 'string') return { type, server, reason };
   if (type === 'call' && typeof tool === 'string' && typeof ok === 'boolean' && isCount(output_bytes)) {
     return { type, server, tool, ok, output_bytes };
   }
-  const { offered, names } = fieldsOf(catalog);
+  const { offered, names } = objectOf(catalog);
   const [whole, subset] = [parseSize(catalog), parseSize(offered)];
   if (type !== 'listed' || !whole || !subset || !Array.isArray(names)) return null;
   if (!names.every((name) => typeof name === 'string')) return null;
@@ -70,7 +71,7 @@ export function parseReport(line: string): TapReport | null {
 
 function parseSize(value: unknown): CatalogSize | null {
   const { sha256, tools, bytes, description_bytes, input_schema_bytes, output_schema_bytes } =
-    fieldsOf(value);
+    objectOf(value);
   const counts = { tools, bytes, description_bytes, input_schema_bytes, output_schema_bytes };
   if (typeof sha256 !== 'string' || !Object.values(counts).every(isCount)) return null;
   return { ...counts, sha256 } as CatalogSize;
@@ -86,8 +87,4 @@ export function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-export function fieldsOf(value: unknown): Record<string, unknown> {
-  return typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
 }

@@ -1,5 +1,6 @@
 import { catalogOf, nameOf, resultText } from './measure.ts';
-import { fieldsOf, parseJson, type TapConfig, type TapReport } from './reports.ts';
+import { objectOf } from '../engines/json.ts';
+import { parseJson, type TapConfig, type TapReport } from './reports.ts';
 
 type Message = Record<string, unknown>;
 
@@ -43,28 +44,28 @@ export function openSession({ name: server, tools: subset }: TapConfig, ends: En
   }
 
   function onCall(request: Message, { result, error }: Message): void {
-    const output = error ? String(fieldsOf(error).message) : resultText(result);
-    const ok = !error && fieldsOf(result).isError !== true;
+    const output = error ? String(objectOf(error).message) : resultText(result);
+    const ok = !error && objectOf(result).isError !== true;
     const tool = nameOf(request.params);
     ends.report({ type: 'call', server, tool, ok, output_bytes: Buffer.byteLength(output) });
   }
 
   function onInitialize({ result, error }: Message): void {
-    if (error) return ends.fail(`refused initialize: ${fieldsOf(error).message}`);
-    hasTools = Boolean(fieldsOf(fieldsOf(result).capabilities).tools);
+    if (error) return ends.fail(`refused initialize: ${objectOf(error).message}`);
+    hasTools = Boolean(objectOf(objectOf(result).capabilities).tools);
     // No client need ask such a server for its list.
     if (!hasTools) finishList([]);
   }
 
   /** Returns the line to send in place of the server's own, if any. */
   function onList(request: Message, response: Message): string | null {
-    const result = fieldsOf(response.result);
+    const result = objectOf(response.result);
     if (!Array.isArray(result.tools)) {
-      const detail = fieldsOf(response.error).message ?? 'the reply has no list of tools';
+      const detail = objectOf(response.error).message ?? 'the reply has no list of tools';
       if (hasTools) ends.fail(`failed tools/list: ${detail}`);
       return null;
     }
-    if (!fieldsOf(request.params).cursor) pages = [];
+    if (!objectOf(request.params).cursor) pages = [];
     pages.push(result.tools);
     const problem = result.nextCursor ? null : finishList(pages.flat());
     if (problem) return errorLine(response.id, `${server} ${problem}`);
@@ -91,8 +92,8 @@ export function openSession({ name: server, tools: subset }: TapConfig, ends: En
 function eachMessage(handle: (message: Message, line: string) => void): (line: string) => void {
   return (line) => {
     const parsed = parseJson(line);
-    if (!Array.isArray(parsed)) return handle(fieldsOf(parsed), line);
-    for (const message of parsed) handle(fieldsOf(message), JSON.stringify(message));
+    if (!Array.isArray(parsed)) return handle(objectOf(parsed), line);
+    for (const message of parsed) handle(objectOf(message), JSON.stringify(message));
   };
 }
 

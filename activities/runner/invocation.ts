@@ -2,7 +2,7 @@
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PlayerConfig } from '../engines/script/player.ts';
-import { shellQuote } from '../host/paths.ts';
+import { shellQuote } from '../../campaign/text.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
 import { writeFiles, type Kit, type Places } from './kit.ts';

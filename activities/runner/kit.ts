@@ -5,7 +5,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { codeOf } from '../../campaign/errors.ts';
 import { ARM_ROOT } from '../../campaign/frozen.ts';
 import type { LaunchInput } from '../engines/engine.ts';
-import { shellQuote } from '../host/paths.ts';
+import { shellQuote } from '../../campaign/text.ts';
 import type { TapConfig } from '../mcp/reports.ts';
 import type { Folders } from '../sandbox/bubblewrap.ts';
 import type { Job } from './job.ts';

@@ -1,5 +1,6 @@
 import type { ToolLog } from '../../campaign/run.ts';
-import { fieldsOf, parseJson, parseReport } from '../mcp/reports.ts';
+import { objectOf } from '../engines/json.ts';
+import { parseJson, parseReport } from '../mcp/reports.ts';
 
 export function emptyToolLog(): ToolLog {
   return { commands: [], calls: [], catalogs: {}, failures: [] };
@@ -8,7 +9,7 @@ export function emptyToolLog(): ToolLog {
 /** Adds whole lines from the taps and shims. */
 export function addReports(log: ToolLog, lines: string): ToolLog {
   for (const line of lines.split('\n').filter(Boolean)) {
-    const { type, name, denied } = fieldsOf(parseJson(line));
+    const { type, name, denied } = objectOf(parseJson(line));
     if (type === 'command' && typeof name === 'string') log.commands.push({ name, denied: denied === true });
     const report = parseReport(line);
     if (report?.type === 'listed') log.catalogs[report.server] = report.catalog;

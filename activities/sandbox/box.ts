@@ -5,7 +5,7 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import type { Server } from 'node:net';
 import type { Duplex, Readable } from 'node:stream';
 import { SetupError } from '../../campaign/errors.ts';
-import { shellQuote } from '../host/paths.ts';
+import { shellQuote } from '../../campaign/text.ts';
 import { bubblewrapArgs, onPath, seenFrom, type Folders, type View } from './bubblewrap.ts';
 import * as family from './family.ts';
 

@@ -6,16 +6,16 @@ import { isHolder, refuseMistakes } from '../../campaign/spec-place.ts';
 import { Corpora } from '../freeze/corpus.ts';
 import { statOf } from '../freeze/paths.ts';
 import { readSource, readText } from '../freeze/read.ts';
-import { draftFromCommit } from './commit.ts';
-import { writeNew, writtenPath, type Draft } from './draft.ts';
+import { draftFromCommit, type CommitDraft } from './commit.ts';
+import { writeNew, writtenPath } from './draft.ts';
 import { rootOf } from './history.ts';
 
 /** Adds a task made from a commit to a campaign or corpus file. The repository defaults to that file's. */
 export async function addCommitTask(
   file: string,
   revision: string,
-  options: { repo?: string; test?: string; name?: string },
-): Promise<Draft> {
+  options: { repo?: string; test?: string; junit?: string; name?: string },
+): Promise<Omit<CommitDraft, 'parent'>> {
   const root = readSource(file, []);
   if (!isHolder(root.value) || Array.isArray(root.value)) {
     root.fault(

@@ -10,6 +10,7 @@ import { statOf } from '../freeze/paths.ts';
 import { draftFromCommit } from './commit.ts';
 import { writeNew, writtenPath } from './draft.ts';
 import { commitOf, rootOf } from './history.ts';
+import { JUNIT_ADVICE } from './junit.ts';
 import { STARTER } from './starter.ts';
 
 export const PINS: Record<MeteredKind, { version: string; model: string }> = {
@@ -40,11 +41,16 @@ export interface InitOptions {
   placebo?: boolean;
   commit?: string;
   test?: string;
+  junit?: string;
   setup?: string;
 }
 
 /** Writes a campaign and its first task, and gives the path of the campaign file. */
-export async function scaffold(directory: string, options: InitOptions): Promise<string> {
+export async function scaffold(
+  directory: string,
+  options: InitOptions,
+  warn: (line: string) => void = () => {},
+): Promise<string> {
   if (options.test && !options.commit)
     throw new InputError('--test: expected --commit beside it, got none. Add it.');
   if (statOf(directory)?.isDirectory() === false) {
@@ -52,9 +58,9 @@ export async function scaffold(directory: string, options: InitOptions): Promise
   }
   const folder = realFolder(resolve(directory));
   const repo = await rootOf(options.repo);
-  const { name, task, files, parent, setup } = options.commit
-    ? await draftFromCommit(repo, options.commit, { test: options.test })
-    : { ...STARTER, parent: await commitOf(repo, 'HEAD'), setup: undefined };
+  const { name, task, files, parent, setup, hasJunit } = options.commit
+    ? await draftFromCommit(repo, options.commit, options)
+    : { ...STARTER, parent: await commitOf(repo, 'HEAD'), setup: undefined, hasJunit: true };
   const text = render({
     name:
       basename(repo, '.git')
@@ -76,6 +82,7 @@ export async function scaffold(directory: string, options: InitOptions): Promise
   });
   const file = join(directory, 'campaign.yaml');
   await writeNew(folder, [{ path: 'campaign.yaml', bytes: text }, ...files], () => freeze(file));
+  if (!hasJunit) warn(`Task ${name}: ${JUNIT_ADVICE}`);
   return file;
 }
 

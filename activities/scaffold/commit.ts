@@ -2,8 +2,9 @@ import picomatch from 'picomatch';
 import { InputError } from '../../campaign/errors.ts';
 import { listed, shown } from '../../campaign/spec-place.ts';
 import { name as nameSchema } from '../../campaign/spec-values.ts';
-import { shellQuote } from '../host/paths.ts';
+import { shellQuote } from '../../campaign/text.ts';
 import type { Draft, DraftFile } from './draft.ts';
+import { withJunit } from './junit.ts';
 import { changesOf, commitMessage, commitOf, git, gitText, parentOf, type Change } from './history.ts';
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|testdata|__(tests|snapshots|mocks|fixtures)__)\//i;
@@ -32,13 +33,14 @@ export interface CommitDraft extends Draft {
   /** The commit that the agent starts from. */
   parent: string;
   setup?: string;
+  hasJunit: boolean;
 }
 
 /** Makes a task of a real fix: its test changes are held out, and the rest is the solution. */
 export async function draftFromCommit(
   repo: string,
   revision: string,
-  options: { test?: string; name?: string },
+  options: { test?: string; junit?: string; name?: string },
 ): Promise<CommitDraft> {
   const sha = await commitOf(repo, revision);
   const parent = await parentOf(repo, sha);
@@ -77,16 +79,28 @@ export async function draftFromCommit(
   const runner = root.filter((file) => RUNNER_FILES(file) && !sources.some(({ path }) => path === file));
   const hooks = tests.some(({ path }) => path.endsWith('.py')) ? ['**/conftest.py'] : [];
   const kept = ['the tests', ...runner].join(', ');
+  const scripts = root.includes('package.json')
+    ? await gitText(repo, ['cat-file', 'blob', `${parent}:package.json`])
+    : '';
+  const { run, report } = options.junit ? { run: test, report: options.junit } : withJunit(test, scripts);
   const task = {
     prompt: `${message}\n\nMake this change. Do not edit, add or remove any of these: ${kept}.\n`,
     protect: [...tests.map(({ path }) => literalGlob(path)), ...runner, ...hooks],
     verify: {
       files: `./tasks/${name}/hidden`,
-      run: deleted.length > 0 ? `rm -f -- ${deleted.join(' ')}; ${test}` : test,
+      run: deleted.length > 0 ? `rm -f -- ${deleted.join(' ')}; ${run}` : run,
+      ...(report && { junit: { report } }),
     },
     solution: `./tasks/${name}/solution.patch`,
   };
-  return { name, task, files, parent, setup: root.includes('package-lock.json') ? 'npm ci' : undefined };
+  return {
+    name,
+    task,
+    files,
+    parent,
+    hasJunit: report !== undefined,
+    setup: root.includes('package-lock.json') ? 'npm ci' : undefined,
+  };
 }
 
 function split(changes: Change[], sha: string): { tests: Change[]; sources: Change[] } {

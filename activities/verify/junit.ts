@@ -9,6 +9,7 @@ interface Node {
   testsuites?: Node[];
 }
 
+const MOST_PROBLEMS = 10;
 const NOT_PASSED = ['failure', 'error', 'skipped'];
 const parser = new XMLParser({
   ignoreAttributes: (name) => !['name', 'classname', 'status'].includes(name),
@@ -22,27 +23,47 @@ const parser = new XMLParser({
 
 /** Why a JUnit report doesn't show the named tests passing. With none named, at least one must have run. */
 export function junitProblems(xml: string, named: string[]): string[] {
-  let cases: Node[];
-  try {
-    // No test runner writes a DOCTYPE, and its entities could expand without end.
-    cases = xml.includes('<!ENTITY') ? [] : casesIn(parser.parse(xml) as Node);
-  } catch {
-    return ["the JUnit report isn't XML"];
-  }
-  const passed = (test: Node): boolean =>
-    !NOT_PASSED.some((tag) => tag in test) && !/^(notrun|disabled|skip|fail|error)/i.test(test.status ?? '');
+  const cases = casesOf(xml);
   if (named.length === 0) {
     if (cases.some((test) => 'failure' in test || 'error' in test)) return ['the JUnit report has failures'];
     return cases.some(passed) ? [] : ['the JUnit report shows no test that passed'];
   }
-  const results = new Map<string | undefined, boolean>();
-  for (const test of cases) {
-    for (const name of [test.name, `${test.classname}.${test.name}`])
-      results.set(name, (results.get(name) ?? true) && passed(test));
-  }
+  const results = resultsOf(cases, (test) => [test.name ?? '', fullName(test)]);
   return named
     .filter((name) => !results.get(name))
+    .slice(0, MOST_PROBLEMS)
     .map((name) => `test "${name}" ${results.has(name) ? "didn't pass" : "didn't run"}`);
+}
+
+export function passedTests(xml: string): string[] {
+  return [...resultsOf(casesOf(xml), (test) => [fullName(test)])].flatMap(([name, ok]) => (ok ? name : []));
+}
+
+/** A name has passed only if every case of that name has. */
+function resultsOf(cases: Node[], namesOf: (test: Node) => string[]): Map<string, boolean> {
+  const results = new Map<string, boolean>();
+  for (const test of cases)
+    for (const name of namesOf(test)) results.set(name, (results.get(name) ?? true) && passed(test));
+  return results;
+}
+
+function passed(test: Node): boolean {
+  return (
+    !NOT_PASSED.some((tag) => tag in test) && !/^(notrun|disabled|skip|fail|error)/i.test(test.status ?? '')
+  );
+}
+
+function fullName({ classname, name = '' }: Node): string {
+  return classname ? `${classname}.${name}` : name;
+}
+
+/** What isn't XML shows no test. No runner declares entities, and they could expand without end. */
+function casesOf(xml: string): Node[] {
+  try {
+    return /<!ENTITY|<test/.exec(xml)?.[0] === '<test' ? casesIn(parser.parse(xml) as Node) : [];
+  } catch {
+    return [];
+  }
 }
 
 function casesIn(node: Node): Node[] {

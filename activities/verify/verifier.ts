@@ -1,10 +1,11 @@
 /** Runs a task's command on a clean tree with the patch, and the held-out files over that. */
 import { existsSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { SetupError } from '../../campaign/errors.ts';
 import type { Frozen, Task, Verifier } from '../../campaign/frozen.ts';
 import type { Exit } from '../sandbox/supervise.ts';
 import { snapshotOf } from '../attempt/snapshot.ts';
-import { materialize } from '../host/files.ts';
+import { materialize, readBlob } from '../host/files.ts';
 import { isWithin } from '../host/paths.ts';
 import type { Site } from '../host/site.ts';
 import { runShell, sandboxInForce } from '../sandbox/shell.ts';
@@ -26,11 +27,50 @@ export interface Verified extends Exit {
 
 const REPORT_BYTES = 64 * 2 ** 20;
 
-export async function runVerifier(
+/** By everything that the answer depends on. */
+const solutionTests = new Map<string, string[]>();
+
+export async function runVerifier(site: Site, subject: Subject, verifier: Verifier): Promise<Verified> {
+  const { report, ...run } = await runCommand(site, subject, verifier);
+  const { stop, exit_code } = run;
+  const failing = (problem: string): Verified => ({ ...run, problems: [problem] });
+  if (stop)
+    return failing(
+      'limit' in stop ? `the verifier reached its ${stop.limit} limit` : 'the host ran short of memory',
+    );
+  if (exit_code !== 0) return failing(`the verifier exited with ${exit_code}`);
+  if (!verifier.junit) return { ...run, problems: [] };
+  if (report === null) return failing('the verifier wrote no JUnit report, or one over 64 MiB');
+  const tests =
+    verifier.junit.tests.length > 0
+      ? verifier.junit.tests
+      : await passedWithSolution(site, subject, verifier);
+  return { ...run, problems: (await import('./junit.ts')).junitProblems(report, tests) };
+}
+
+/** Where no tests are named, the solution names them. A runner may report a file that quit early as a test that passed. */
+async function passedWithSolution(site: Site, subject: Subject, verifier: Verifier): Promise<string[]> {
+  const { corpus, overlay, solution } = subject.task;
+  if (solution === null) return [];
+  const key = JSON.stringify([corpus, overlay, solution, verifier]);
+  if (!solutionTests.has(key)) {
+    const { exit_code, report } = await runCommand(
+      site,
+      { ...subject, patch: await readBlob(site.read, solution) },
+      verifier,
+    );
+    if (exit_code !== 0 || report === null)
+      throw new SetupError("the task's solution didn't pass, so it can't say which tests must");
+    solutionTests.set(key, (await import('./junit.ts')).passedTests(report));
+  }
+  return solutionTests.get(key)!;
+}
+
+async function runCommand(
   site: Site,
   { frozen, task, patch, answer }: Subject,
   verifier: Verifier,
-): Promise<Verified> {
+): Promise<Exit & { log: Buffer; report: string | null }> {
   const { home } = site;
   const sandbox = await sandboxInForce(frozen);
   const heldOut = verifier.files && (await materialize(home, site.read, verifier.files));
@@ -49,24 +89,12 @@ export async function runVerifier(
       output_bytes: Math.max(frozen.limits.output_bytes, 256 * 2 ** 20),
     };
     const run = await runShell(home, { sandbox, workspace, command: verifier.run, stdin: answer, limits });
-    const { stop, exit_code } = run;
-    if (stop)
-      return {
-        ...run,
-        problems: [
-          'limit' in stop ? `the verifier reached its ${stop.limit} limit` : 'the host ran short of memory',
-        ],
-      };
-    if (exit_code !== 0) return { ...run, problems: [`the verifier exited with ${exit_code}`] };
-    return { ...run, problems: report ? await reportProblems(report, workspace, verifier.junit!.tests) : [] };
+    const stats = report && isInside(report, workspace) ? statSync(report) : null;
+    return {
+      ...run,
+      report: stats?.isFile() && stats.size <= REPORT_BYTES ? readFileSync(report!, 'utf8') : null,
+    };
   });
-}
-
-async function reportProblems(report: string, workspace: string, tests: string[]): Promise<string[]> {
-  const stats = isInside(report, workspace) ? statSync(report) : null;
-  if (!stats?.isFile()) return ['the verifier wrote no JUnit report'];
-  if (stats.size > REPORT_BYTES) return ['the JUnit report is over 64 MiB'];
-  return (await import('./junit.ts')).junitProblems(readFileSync(report, 'utf8'), tests);
 }
 
 /** Any part of the path may be the agent's link. Nothing of the agent's is alive to change it meanwhile. */

@@ -4,7 +4,7 @@ import { groupBy, type EngineRuns } from '../../analysis/layout.ts';
 import type { CampaignRow } from '../../analysis/results.ts';
 import { VALUE } from '../../analysis/values.ts';
 import { dollars, number } from '../../analysis/wording.ts';
-import { plural } from '../../campaign/text.ts';
+import { plural, shellQuote } from '../../campaign/text.ts';
 import { markup, omitted, type Content, type Markup } from './markup.ts';
 import { badge, pairId } from './matrix.ts';
 import { tokensName } from './plot.ts';
@@ -120,11 +120,8 @@ function clipped(whole: string, characters: number): Content {
 }
 
 function showCommand(campaign: string, flags: Record<string, string>): Markup {
-  const words = [...Object.entries(flags).map(([flag, value]) => `--${flag} ${quoted(value)}`), '--full'];
-  return markup`<code>steelyard show ${quoted(campaign)}${words.map((word) => markup` <span>${word}</span>`)}</code>`;
+  const words = [...Object.entries(flags).map(([flag, value]) => `--${flag} ${shellQuote(value)}`), '--full'];
+  return markup`<code>steelyard show ${shellQuote(campaign)}${words.map((word) => markup` <span>${word}</span>`)}</code>`;
 }
 
 /** A reader pastes the command into a shell, and an imported name may hold anything. */
-function quoted(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}

@@ -367,3 +367,22 @@ test('with sandbox: none, limits and clean-up still hold, and the receipt says s
     ),
   ).toEqual([{ kind: 'none' }]);
 });
+
+test('a task from a commit is not solved by an early exit', async () => {
+  const testOf = (
+    sum,
+  ) => `import test from 'node:test'; import assert from 'node:assert'; import { add } from '../add.mjs';
+    test('adds', () => assert.equal(add(${sum}), 1));`;
+  const corpus = {
+    'add.mjs': 'export const add = (a) => a;',
+    'test/add.test.mjs': testOf('1, 0'),
+    'package.json': '{"scripts": {"test": "node --test"}}',
+  };
+  const fix = 'export const add = (a, b) => a + b;';
+  const arms = armsOf({ exits: `echo 'process.exit(0);' >> add.mjs`, fixes: `echo '${fix}' > add.mjs` });
+  const campaign = home.campaign({ name: 'imported', agent: FINISH, corpus, arms, tasks: {} });
+  writeTree(campaign.repo, { 'add.mjs': fix, 'test/add.test.mjs': testOf('0, 1') });
+  await home.steelyard(['import', 'commit', commitAll(campaign.repo, 'Add both'), '--into', campaign.file]);
+  const { stderr } = await home.run(campaign);
+  expect(await home.outcomes(campaign), stderr).toEqual({ exits: 'failed', fixes: 'solved' });
+});
