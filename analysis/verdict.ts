@@ -55,6 +55,7 @@ function change(reduction: number): string {
 }
 
 function between([low, high]: Interval): string {
+  if (change(low) === change(high)) return `within 0.1 points of that`;
   if (low >= 0) return `${percent(low)} to ${change(high)}`;
   return high < 0 ? `${percent(-high)} to ${change(low)}` : `${change(low)} to ${change(high)}`;
 }
@@ -70,7 +71,8 @@ function gaps({ left_out: leftOut, attempted_pairs: due, metrics, headline }: Fi
 function solving({ solve_rate: { baseline, arm, ci, delta_points: delta } }: Figures): string {
   if (ci === null) return ', and nothing checked whether it solved the tasks';
   const score = ({ solved, assessed }: typeof arm): string => `${number(solved)} of ${number(assessed)}`;
-  const points = (value: number): string => `${number(Math.abs(value), 1)} points`;
+  const points = (value: number): string =>
+    `${number(Math.abs(value), Math.abs(value) < 0.05 ? 3 : 1)} points`;
   const known =
     ci[1] < 0
       ? `a drop of at least ${points(ci[1])}`

@@ -46,14 +46,13 @@ export async function campaignNames(sql: Sql): Promise<string[]> {
 
 async function refuseUnknown(sql: Sql, name: string): Promise<never> {
   const names = await campaignNames(sql);
-  if (names.includes(`${name}.rehearsal`)) {
-    throw new InputError(`${name} has only been rehearsed. Its rehearsal is stored as ${name}.rehearsal.`);
-  }
   const known =
     names.length > 0
       ? `The ledger has: ${names.slice(-20).join(', ')}.`
       : 'The ledger is empty: start one with `steelyard run FILE`.';
-  throw new InputError(`No campaign is named ${JSON.stringify(name)}. ${known}`);
+  throw new InputError(
+    `No campaign is named ${JSON.stringify(name)}. ${names.includes(`${name}.rehearsal`) ? `Its rehearsal is ${name}.rehearsal. ` : ''}${known}`,
+  );
 }
 
 /** Every change to a campaign's blocks, attempts or money happens under this one lock. */
