@@ -49,7 +49,7 @@ describe("an arm's files", () => {
       root,
       serving({ command: 'node', args: ['server.js'] }),
     );
-    expect(paths.filter((path) => /unused\.js|campaign\.yaml|steelyard-file-/.test(path))).toEqual([]);
+    expect(paths.filter((path) => /unused\.js|campaign\.yaml|^tmp\//.test(path))).toEqual([]);
     const client = new Client({ name: 'test', version: '1' });
     await client.connect(new StdioClientTransport({ command, args }));
     const result = await client
