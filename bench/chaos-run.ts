@@ -45,7 +45,7 @@ export async function runChaos({ kills: wanted, seed, attempts = 24, log = (_lin
   const home = await startHome();
   const provider = await startProvider({ moves: [{ shell: FIX }, { answer: 'done' }], delayMs: 150 });
   const campaigns = [];
-  const hit = new Set();
+  let hit = 0;
   let kills = 0;
 
   const ask = (text, ...values) => until(() => home.query(text, ...values).catch(() => null), text);
@@ -103,15 +103,14 @@ export async function runChaos({ kills: wanted, seed, attempts = 24, log = (_lin
 
   try {
     await home.query(TRAPS);
-    for (let next = 0; kills < wanted;) {
+    while (kills < wanted) {
       if (await isOver()) await startCampaign();
-      const target =
-        kills % 2 === 0 ? aimed[next % aimed.length] : { boundary: null, victim: VICTIMS[draw(3)] };
+      const target = (kills % 2 === 0 && aimed[hit]) || { boundary: null, victim: VICTIMS[draw(3)] };
       const reached = target.boundary ? await reach(target.boundary) : await sleep(draw(4000), true);
       if (reached) {
         home.kill(target.victim);
         kills++;
-        if (target.boundary) hit.add(aimed[next++ % aimed.length]);
+        if (target.boundary) hit++;
         log(`${kills}: ${target.victim} at ${target.boundary ?? 'random'}`);
         await sleep(draw(1500));
         await home.restart();
@@ -120,7 +119,7 @@ export async function runChaos({ kills: wanted, seed, attempts = 24, log = (_lin
     }
     await until(isOver, 'the last campaign', 300_000);
 
-    return { kills, boundaries_hit: `${hit.size} of ${aimed.length}`, ...(await tally(home, provider)) };
+    return { kills, boundaries_hit: `${hit} of ${aimed.length}`, ...(await tally(home, provider)) };
   } finally {
     await Promise.all([home.close(), provider.close()]);
   }
