@@ -8,8 +8,10 @@ const LOOK_AT_PERCENT = [20, 30, 40, 50, 70];
 const LEAST_PAIRS = 5;
 const GRID = 60;
 
+type Design = Pick<Frozen, 'stop_early' | 'samples'> & Record<'arms' | 'tasks', unknown[]>;
+
 /** The rounds after which to look. A round is one sample of every engine and task; the last is no look. */
-export function lookRounds(frozen: Frozen): number[] {
+export function lookRounds(frozen: Design): number[] {
   if (!frozen.stop_early || frozen.arms.length < 2) return [];
   const rounds = LOOK_AT_PERCENT.map((percent) => Math.ceil((percent * frozen.samples) / 100));
   return [...new Set(rounds)].filter(

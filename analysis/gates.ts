@@ -3,6 +3,7 @@ import { METRICS } from '../campaign/metrics.ts';
 import { plural } from '../campaign/text.ts';
 import type { Comparison, GateResult, Interval, Subject } from './report-schema.ts';
 import { sum } from './values.ts';
+import { GIVING_UP, mayBeGivingUp } from './verdict.ts';
 
 type Rule = Pick<GateResult, 'metric' | 'rule' | 'threshold'>;
 
@@ -61,6 +62,8 @@ function missingData({ metric, rule }: Rule, comparison: Comparison, value: numb
   if (lost > 0) return `${plural(lost, 'pair')} left out`;
   const figures = metric === 'solve_rate' ? null : comparison.metrics[metric];
   if (figures?.unknown) return `unknown in ${plural(figures.unknown, 'pair')}`;
+  const solvedFewer = (comparison.solve_rate.delta_points ?? 0) < 0;
+  if (figures && rule.startsWith('min_') && solvedFewer && mayBeGivingUp(comparison)) return GIVING_UP;
   if (value !== null) return null;
   return rule === 'min_lower_bound_percent' ? 'too little data for an interval' : 'nothing was measured';
 }

@@ -6,6 +6,8 @@ import { number, percent } from './wording.ts';
 export const REHEARSAL =
   'REHEARSAL: a stand-in model played scripts, so this is no evidence about a real model.';
 
+export const IMPORTED = 'IMPORTED: these runs were recorded elsewhere, and Steelyard did not measure them.';
+
 /** What a reader must know before trusting the figures. */
 export function notesOn(report: Omit<Report, 'notes'>): string[] {
   const { outcomes, sequential, pins } = report;
@@ -22,6 +24,13 @@ export function notesOn(report: Omit<Report, 'notes'>): string[] {
     sequential &&
       `Intervals are ${percent(sequential.level_percent)} at each look, so that 95% holds wherever the campaign stops.`,
     sequential?.stopped && 'A saving that stopped a campaign tends to be overstated: trust its interval.',
+    report.comparisons.some(
+      ({ verdict, metrics, headline }) => verdict.ci?.[0] !== metrics[headline].ci?.[0],
+    ) &&
+      "A verdict's interval is widened, so that 95% holds for all comparisons together. A table's holds for itself.",
+    outcomes.unassessed > 0 &&
+      outcomes.solved + outcomes.failed > 0 &&
+      `Unassessed: ${plural(outcomes.unassessed, 'attempt')} had no check, so count for usage and not for the solve rate.`,
     !report.paired && "These runs are unpaired: each task's means are compared.",
     estimated.length > 0 &&
       `Tokens on ${estimated.join(', ')} are estimates from scripts, not provider usage.`,

@@ -53,12 +53,19 @@ export function analyse(results: Results, options: Options): Study {
       )
     : planned;
 
-  const looks = frozen ? lookRounds(frozen) : [];
+  // Imported rows have no design, but skipped ones show that they had a stopping rule.
+  const design = frozen ?? {
+    stop_early: results.attempts.some(({ outcome }) => outcome === 'skipped'),
+    samples: results.campaign.samples,
+    arms,
+    tasks: engines[0]?.tasks ?? [],
+  };
+  const looks = lookRounds(design);
   const cells = sum(shown.map(({ engine }) => byName.get(engine)!.tasks.length));
   const labelled = [...Object.keys(BOOTSTRAP_LABELS), 'context_tokens'] as MetricName[];
   const method: Method = {
     paired,
-    alpha: alphaPerLook(looks, frozen?.samples ?? 0),
+    alpha: alphaPerLook(looks, design.samples),
     // Picking one comparison afterwards must not make its verdict easier to reach.
     family: Math.max(1, distinctSubjects([...planned, ...shown]).length),
     bootstrapped: options.brief ? [] : cells > BOOTSTRAP_EVERY_METRIC ? labelled : METRICS,

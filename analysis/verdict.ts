@@ -5,6 +5,8 @@ import { sum } from './values.ts';
 import { number, percent } from './wording.ts';
 
 type Figures = Omit<Comparison, 'verdict' | 'wall_overhead' | 'order' | 'tasks' | 'notes'>;
+export const GIVING_UP = 'the saving may come from giving up';
+
 type Result = Comparison['verdict']['result'];
 
 /** `ci` is the headline's interval, corrected for the number of comparisons, and `largest` its dearest attempt. */
@@ -26,7 +28,10 @@ export function verdictOf(figures: Figures, ci: Interval | null, largest: number
 }
 
 function doubtAbout(seen: Result, figures: Figures, [low, high]: Interval, largest: number): string | null {
-  if (seen === 'cheaper' && mayBeGivingUp(figures)) return 'the saving may come from giving up';
+  if (seen === 'cheaper' && mayBeGivingUp(figures)) {
+    const both = figures.metrics[CONCORDANT[figures.headline]].reduction_percent;
+    return `${GIVING_UP}${both === null ? '' : ` (where both solved, it used ${change(both)})`}`;
+  }
   // The attempts that lose their usage are the killed ones, and those tend to be the dearest.
   const { unknown, baseline } = figures.metrics[figures.headline];
   const margin = (baseline! * (seen === 'cheaper' ? low : -high)) / 100;
@@ -38,16 +43,16 @@ function doubtAbout(seen: Result, figures: Figures, [low, high]: Interval, large
   return null;
 }
 
-/** An arm that failed at all must show its saving where both arms solved, too. */
-function mayBeGivingUp({ solve_rate: rate, metrics, headline }: Figures): boolean {
+/** An arm that failed at all must show most of its saving where both arms solved, too. */
+export function mayBeGivingUp({ solve_rate: rate, metrics, headline }: Figures): boolean {
   if (rate.arm.solved === rate.arm.assessed) return false;
   if (rate.arm.solved === 0 || rate.ci![1] < 0) return true;
   const all = metrics[headline];
   const both = metrics[CONCORDANT[headline]];
+  if (both.reduction_percent === null) return rate.delta_points! <= 0;
+  if (both.reduction_percent < (all.reduction_percent ?? 0) / 2) return true;
   const shown = both.ci !== null && both.ci[0] > 0;
-  if (rate.delta_points! < 0) return !(shown && (all.per_solve_reduction_percent ?? 0) > 0);
-  if (both.reduction_percent === null) return rate.delta_points === 0;
-  return !shown && both.reduction_percent < all.reduction_percent! / 2;
+  return rate.delta_points! < 0 && !(shown && (all.per_solve_reduction_percent ?? 0) > 0);
 }
 
 function change(reduction: number): string {

@@ -30,5 +30,10 @@ export function describeSize(pilot: Results, savingPercent: number, planned: Fro
     return `${subject}: ${plural(samples, 'sample')}, ${plural(attempts!, 'attempt')}, ${cost}`;
   });
   const goal = `an ${POWER_PERCENT}% chance of detecting a saving of ${savingPercent}% on ${plural(tasks, 'task')}`;
-  return [`From the spread in ${name}, ${goal} takes:`, ...lines].join('\n');
+  const most = Math.max(...needs.map(({ samples }) => samples ?? 0));
+  const overall =
+    needs.length > 1 && most > 0
+      ? [`For all of them, set \`samples: ${most}\`. Comparisons share their baseline's attempts.`]
+      : [];
+  return [`From the spread in ${name}, ${goal} takes:`, ...lines, ...overall].join('\n');
 }

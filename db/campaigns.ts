@@ -48,7 +48,7 @@ async function refuseUnknown(sql: Sql, name: string): Promise<never> {
   const names = await campaignNames(sql);
   const known =
     names.length > 0
-      ? `The ledger has: ${names.slice(-20).join(', ')}.`
+      ? `The ledger has: ${names.slice(-20).join(', ')}${names.length > 20 ? ', and more that `steelyard status` lists' : ''}.`
       : 'The ledger is empty: start one with `steelyard run FILE`.';
   throw new InputError(
     `No campaign is named ${JSON.stringify(name)}. ${names.includes(`${name}.rehearsal`) ? `Its rehearsal is ${name}.rehearsal. ` : ''}${known}`,

@@ -1,4 +1,4 @@
-import { REHEARSAL } from '../analysis/notes.ts';
+import { IMPORTED, REHEARSAL } from '../analysis/notes.ts';
 import type { ArmSummary, GateResult, Group, Report } from '../analysis/report-schema.ts';
 import { dollars, number, percent, UNKNOWN } from '../analysis/wording.ts';
 import type { MetricName } from '../campaign/metrics.ts';
@@ -14,6 +14,7 @@ export function blocksOf(report: Report, full: boolean): Block[] {
   return [
     ...(report.rehearsal ? [{ kind: 'paragraph', text: REHEARSAL, strong: true } as const] : []),
     { kind: 'paragraph', text: report.verdict, strong: true },
+    ...(report.kind === 'imported' ? [paragraph(IMPORTED)] : []),
     ...list(report.notes),
     ...gateBlocks(report.gates),
     ...comparisons.flatMap((comparison) => comparisonBlocks(comparison, comparisons.length === 1, full)),
@@ -45,7 +46,7 @@ function score({ outcomes }: Group): string {
   return assessed > 0 ? `${number(outcomes.solved)}/${number(assessed)}` : UNKNOWN;
 }
 
-function armBlocks({ arms, pins, spend, kind }: Report, full: boolean): Block[] {
+function armBlocks({ arms, pins, spend, kind, comparisons }: Report, full: boolean): Block[] {
   const blocks = pins.engines.flatMap(({ engine, headline, estimated }) => {
     const tokens = estimated ? 'est. tokens' : 'tokens';
     const rows = arms
@@ -67,6 +68,11 @@ function armBlocks({ arms, pins, spend, kind }: Report, full: boolean): Block[] 
       rows,
     );
   });
+  if (comparisons.some(({ left_out }) => left_out.length > 0)) {
+    blocks.push(
+      paragraph('These cover every scored attempt, paired or not, so the arms may cover different tasks.'),
+    );
+  }
   if (kind === 'paid' || kind === 'rehearsal') blocks.push(paragraph(spendLine(spend, kind === 'paid')));
   return full ? [...blocks, ...arms.flatMap(distributions)] : blocks;
 }

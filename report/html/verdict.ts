@@ -1,5 +1,5 @@
 /** The first screen: what was found, and what a reader must know before trusting it. */
-import { REHEARSAL } from '../../analysis/notes.ts';
+import { IMPORTED, REHEARSAL } from '../../analysis/notes.ts';
 import type { Comparison, Report } from '../../analysis/report-schema.ts';
 import { sum } from '../../analysis/values.ts';
 import { number, percent } from '../../analysis/wording.ts';
@@ -11,7 +11,6 @@ import { tokensName } from './plot.ts';
 
 const ESTIMATE =
   'ESTIMATE: scripts chose the steps and a tokenizer counted them. No provider reported this usage.';
-const IMPORTED = 'IMPORTED: these runs were recorded elsewhere, and Steelyard did not measure them.';
 
 const LINES_UNFOLDED = 6;
 

@@ -1,5 +1,6 @@
 /** A row for each attempt, under the column names of the `attempts` view. */
 import { OUTCOMES, type Outcome } from '../../campaign/outcome.ts';
+import { USAGE_FIELDS } from '../../campaign/usage.ts';
 import { Cells, type NumberColumn } from './cells.ts';
 import { KEYS, quoted, refuse, TEXTS, type Run, type Runs } from './run.ts';
 import { readTable, type Row } from './table.ts';
@@ -71,6 +72,9 @@ function runOf(cells: Cells, row: Row): Run {
     if (value !== null) numbers[column] = value;
   }
   checkUsage(cells, row, numbers);
+  // No model answers for nothing: this is how harnesses write usage that they lost.
+  if (numbers.input_tokens === 0 && numbers.output_tokens === 0)
+    for (const field of [...USAGE_FIELDS, 'cost_usd'] as const) delete numbers[field];
   const { total_tokens: _total, uncached_input_tokens: _uncached, ...stored } = numbers;
   const run: Run = {
     engine: cells.name(row, 'engine'),

@@ -41,6 +41,35 @@ describe('the verdict', () => {
     expect(verdict).toMatchObject({ result: 'undecided', sentence: expect.stringContaining('giving up') });
   });
 
+  test('a small real saving does not excuse giving up on the dearest task, in the verdict or at a gate', () => {
+    const sizes = (each, last) => ({
+      a: [each, each + 9, each - 9],
+      b: [each, each + 7, each - 5],
+      c: [each, each + 3, each - 8],
+      d: [last, last + 1, last + 2],
+    });
+    const attempts = [
+      ...runs('shell', sizes(50_000, 1e6)),
+      ...runs('mcp', sizes(48_500, 1500), (task) => ({ outcome: task === 'd' ? 'failed' : 'solved' })),
+    ];
+    const report = summarize(resultsOf(attempts, { gates: { total_tokens: { min_reduction_percent: 25 } } }));
+    expect(report.verdict).toMatch(/^Undecided.*giving up \(where both solved, it used 3.0% fewer\)/);
+    expect(report.gates).toMatchObject([{ passed: false }]);
+  });
+
+  test('imported rows of an early stop keep its interval', () => {
+    const attempts = changed(
+      study({ shell: 1, mcp: 0.5 }),
+      ({ sample }) => sample > 3 && { outcome: 'skipped' },
+    );
+    const [own, imported] = [
+      resultsOf(attempts, { stop_early: true }),
+      resultsOf(attempts, {}, { frozen: null }),
+    ].map((one) => summarize(one));
+    expect(imported.sequential.looks).not.toEqual([]);
+    expect(imported.comparisons[0].verdict).toEqual(own.comparisons[0].verdict);
+  });
+
   test('is not cheaper where the bill went up, or where much usage is unknown', () => {
     const cheap = study({ shell: 1, mcp: 0.5 });
     const billed = changed(cheap, (one) => one.arm === 'mcp' && { cost_usd: one.cost_usd * 5 });
@@ -179,7 +208,10 @@ test('engines are kept apart, and estimates from usage', () => {
     null,
   ]);
   expect(offline.verdict.sentence).toMatch(/^Cheaper: mcp used 75.0% fewer estimated context tokens/);
-  expect(notes).toEqual(['Tokens on offline are estimates from scripts, not provider usage.']);
+  expect(notes).toEqual([
+    expect.stringContaining('95% holds for all comparisons together'),
+    'Tokens on offline are estimates from scripts, not provider usage.',
+  ]);
 });
 
 test("pins name no local path and no login, and the CLI's gap is told", () => {
