@@ -5,6 +5,8 @@ import type { ToolLog } from './run.ts';
 import { simpleCommands } from './shell.ts';
 import type { Event, Trace } from './trace.ts';
 
+const LAUNCHER = /^(\S*python[\d.]* -m|npx .*|(uv|poetry|bundle) (run|exec))$/;
+
 const broken = (stage: string, reason: string): Issue => ({ stage, reason, effect: 'failed' });
 
 /** Whether the arm got its treatment: `require` and `forbid` against completed calls and the shim's log. */
@@ -38,13 +40,14 @@ export function auditTools(arm: Pick<Arm, 'tools' | 'commands'>, events: Event[]
 /** `beforeEdit` holds the events that had ended while the tracked files were still untouched. */
 export function auditRules(
   rules: Rules,
+  denied: string[],
   trace: Pick<Trace, 'events' | 'turns'>,
   beforeEdit: Event[],
 ): Issue[] {
   const issues: Issue[] = [];
   if (
     rules.fail_first.length > 0 &&
-    !beforeEdit.some((event) => rules.fail_first.some((name) => isFailing(name, event)))
+    !beforeEdit.some((event) => rules.fail_first.some((name) => isFailing(name, event, denied)))
   ) {
     issues.push(
       broken('rules', `${rules.fail_first.join(' or ')} must fail before the first edit, and didn't`),
@@ -62,14 +65,24 @@ function isCall(name: string, call: { server: string; tool: string }): boolean {
   return name === `${call.server}.${call.tool}` || name === `${call.server}.*`;
 }
 
-function isFailing(name: string, event: Event): boolean {
+/** A shim's refusal is no failing run. */
+function isFailing(name: string, event: Event, denied: string[]): boolean {
   if (event.kind === 'message' || event.kind === 'tool' || event.ok !== false) return false;
   if (event.kind === 'mcp') return isCall(name, event);
-  const [program, ...args] = simpleCommands(name)[0] ?? [];
-  return simpleCommands(event.command).some(
-    ([first = '', ...rest]) =>
-      baseOf(first) === baseOf(program ?? name) && args.every((arg) => rest.includes(arg)),
-  );
+  const [program = name, ...args] = unlaunched(simpleCommands(name)[0] ?? []);
+  return simpleCommands(event.command)
+    .filter(([first]) => !denied.includes(first!))
+    .map(unlaunched)
+    .some(
+      ([first = '', ...rest]) => baseOf(first) === baseOf(program) && args.every((arg) => rest.includes(arg)),
+    );
+}
+
+/** `python -m pytest` and `uv run pytest` are runs of pytest. */
+function unlaunched(words: string[]): string[] {
+  return LAUNCHER.test(words.slice(0, 2).join(' '))
+    ? unlaunched(words.slice(words[0] === 'npx' ? 1 : 2))
+    : words;
 }
 
 function programsOf(line: string): string[] {

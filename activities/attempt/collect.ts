@@ -19,6 +19,7 @@ export interface Collected extends Observed {
 }
 
 const STDERR_BYTES = 2 ** 20;
+const TAIL_BYTES = 600;
 
 const readIfThere = (path: string): Buffer => (existsSync(path) ? readFileSync(path) : Buffer.alloc(0));
 
@@ -33,7 +34,7 @@ export async function collect(spool: Spool, job: Job): Promise<Collected> {
   return {
     transcript,
     stderr,
-    stderrTail: stderr.toString().trim().slice(-400),
+    stderrTail: `${stderr.length > TAIL_BYTES ? '…' : ''}${stderr.subarray(-TAIL_BYTES).toString().trim()}`,
     result: (parseJson(readIfThere(spool.result).toString()) as RunResult | undefined) ?? null,
     responses: job.agent.kind === 'metered' ? readResponses(spool) : null,
     tools: addReports(emptyToolLog(), readIfThere(spool.reports).toString()),

@@ -106,8 +106,12 @@ async function agentOf(
     // It may cost money, so in a rehearsal the script is played without it.
     if (moves) return { ...unmetered, agent: { kind: 'script', moves, warm: false, tokenizer: 'chars' } };
     const model = override?.model ?? engine.model;
-    const env =
-      engine.key_env === null ? {} : { [engine.key_env]: secretIn(engine.key_env, `engine ${engine.name}`) };
+    const env = {
+      ...(model !== null && { STEELYARD_MODEL: model }),
+      ...(override?.effort && { STEELYARD_EFFORT: override.effort }),
+      STEELYARD_SETTINGS: JSON.stringify(override?.settings ?? {}),
+      ...(engine.key_env !== null && { [engine.key_env]: secretIn(engine.key_env, `engine ${engine.name}`) }),
+    };
     const price = (model !== null && frozen.prices[model]) || null;
     return {
       ...unmetered,

@@ -11,7 +11,9 @@ import {
   usageIssues,
   type Finding,
 } from '../../campaign/judge.ts';
+import type { Issue } from '../../campaign/outcome.ts';
 import type { TryRecord } from '../../db/tries.ts';
+import { CLIS } from '../engines/table.ts';
 import { digestOf } from '../host/files.ts';
 import type { Job } from '../runner/job.ts';
 import type { Spool } from '../runner/spool.ts';
@@ -72,8 +74,9 @@ export async function recordOf({ frozen, choice, job, spool, workspace }: Finish
       ...(altered ? [REDACTED] : []),
       ...usageIssues(observed, ending !== null),
       ...answered.issues,
+      ...unmeteredServerIssues(job, observed),
       ...auditTools(job.arm, trace.events, tools),
-      ...auditRules(choice.task.rules, trace, await eventsBeforeEdit(job, observed)),
+      ...auditRules(choice.task.rules, job.arm.commands.deny, trace, await eventsBeforeEdit(job, observed)),
     ].map((issue) => ({ issue })),
   ];
 
@@ -153,6 +156,21 @@ function drift(subjects: string[]): Finding {
   };
 }
 
+/** With no meter to hold it back, a `command` engine can go on without a server. */
+function unmeteredServerIssues({ agent, arm }: Job, { stderr, tools }: Collected): Issue[] {
+  if (agent.kind !== 'command') return [];
+  const sign = CLIS[agent.format].deadServerSign;
+  if (sign && stderr.includes(sign))
+    return [{ stage: 'mcp', reason: `the CLI said: ${sign}`, effect: 'error' }];
+  return Object.keys(arm.mcp)
+    .filter((server) => !(server in tools.catalogs))
+    .map((server) => ({
+      stage: 'mcp',
+      reason: `the agent didn't start ${server} from STEELYARD_MCP_CONFIG`,
+      effect: 'note',
+    }));
+}
+
 async function eventsBeforeEdit(
   job: Job,
   { result, transcript, trace }: Collected,
@@ -173,6 +191,6 @@ function secretsOf({ agent, serverSecrets, arm }: Job, { engine }: Choice): stri
   return [
     ...held,
     ...Object.values(serverSecrets),
-    ...(agent.kind === 'command' ? Object.values(agent.env) : []),
+    ...(agent.kind === 'command' ? variables.flatMap((variable) => agent.env[variable] ?? []) : []),
   ];
 }

@@ -109,6 +109,8 @@ export interface Cli {
   nodeFlags?: string[];
   /** Where the CLI finds skills, below the profile. */
   skillsFolder: string;
+  /** What it prints to stderr, where its stream doesn't show that a server failed to start. */
+  deadServerSign?: string;
   launch(input: LaunchInput): Launch;
   read(transcript: Buffer, servers: string[]): Trace;
   wire: Wire;

@@ -78,6 +78,8 @@ export async function openBox(options: BoxOptions): Promise<Box> {
     cwd: folders.workspace,
     env: {
       LANG: 'C.UTF-8',
+      // Or running the tests would leave bytecode among the protected files.
+      PYTHONDONTWRITEBYTECODE: '1',
       ...view.env,
       ...options.env,
       HOME: seen.profile,

@@ -21,15 +21,17 @@ export async function answerProblems(check: AnswerCheck, answer: string): Promis
   return problems;
 }
 
-/** Whole words in any case, so that `line 4` isn't found in `line 42`. */
+/** Whole words and numbers in any case, so that `4` isn't found in `42`, `-4` or `0.4`. */
 function states(answer: string, fact: string): boolean {
   const words = fact
     .trim()
     .replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
     .replace(/\s+/g, '\\s+');
-  const [before, after] = [
-    /^\w/.test(fact.trim()) ? '(?<!\\w)' : '',
-    /\w$/.test(fact.trim()) ? '(?!\\w)' : '',
-  ];
+  const before = /^\d/.test(fact.trim())
+    ? '(?<!\\w|\\d\\.|(?<!\\w)-)'
+    : /^\w/.test(fact.trim())
+      ? '(?<!\\w)'
+      : '';
+  const after = /\d$/.test(fact.trim()) ? '(?!\\w|\\.\\d)' : /\w$/.test(fact.trim()) ? '(?!\\w)' : '';
   return new RegExp(before + words + after, 'i').test(answer);
 }

@@ -92,7 +92,7 @@ async function failsToStartRegardless(site: Site, subject: Subject, verifier: Ve
   return patch.equals(subject.patch) || didNotStart(await runVerifier(site, { ...subject, patch }, verifier));
 }
 
-function pathIssues({ protect, allow }: Task, paths: string[]): Issue[] {
+export function pathIssues({ protect, allow }: Task, paths: string[]): Issue[] {
   const issue = (what: string, found: string[]): Issue[] => {
     const more = found.length > PATHS_NAMED ? ` and ${found.length - PATHS_NAMED} more` : '';
     return found.length === 0

@@ -29,10 +29,17 @@ export function junitProblems(xml: string, named: string[]): string[] {
     return cases.some(passed) ? [] : ['the JUnit report shows no test that passed'];
   }
   const results = resultsOf(cases, (test) => [test.name ?? '', fullName(test)]);
+  const some =
+    cases
+      .slice(0, 5)
+      .map((test) => `"${fullName(test)}"`)
+      .join(', ') || 'no test';
   return named
     .filter((name) => !results.get(name))
     .slice(0, MOST_PROBLEMS)
-    .map((name) => `test "${name}" ${results.has(name) ? "didn't pass" : "didn't run"}`);
+    .map(
+      (name) => `test "${name}" ${results.has(name) ? "didn't pass" : `didn't run; the report has ${some}`}`,
+    );
 }
 
 export function passedTests(xml: string): string[] {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, realpathSync, rmSync, statSync } from 'node:f
 import { dirname, join } from 'node:path';
 import { SetupError } from '../../campaign/errors.ts';
 import type { Frozen, Task, Verifier } from '../../campaign/frozen.ts';
-import type { Exit } from '../sandbox/supervise.ts';
+import type { Exit, Watch } from '../sandbox/supervise.ts';
 import { snapshotOf } from '../attempt/snapshot.ts';
 import { materialize, readBlob } from '../host/files.ts';
 import { isWithin } from '../host/paths.ts';
@@ -80,14 +80,7 @@ async function runCommand(
     const report = verifier.junit && join(workspace, verifier.junit.report);
     // The patch may have brought a report of its own.
     if (report && isInside(dirname(report), workspace)) rmSync(report, { force: true, recursive: true });
-
-    // A tight limit on the agent is part of the experiment, and must not fail a sound verifier.
-    const limits = {
-      time_ms: verifier.time_ms,
-      memory_bytes: Math.max(frozen.limits.memory_bytes, 4 * 2 ** 30),
-      processes: Math.max(frozen.limits.processes, 512),
-      output_bytes: Math.max(frozen.limits.output_bytes, 256 * 2 ** 20),
-    };
+    const limits = limitsOf(frozen, verifier);
     const run = await runShell(home, { sandbox, workspace, command: verifier.run, stdin: answer, limits });
     const stats = report && isInside(report, workspace) ? statSync(report) : null;
     return {
@@ -95,6 +88,16 @@ async function runCommand(
       report: stats?.isFile() && stats.size <= REPORT_BYTES ? readFileSync(report!, 'utf8') : null,
     };
   });
+}
+
+/** A tight limit on the agent is part of the experiment, and must not fail a sound verifier. */
+export function limitsOf({ limits }: Frozen, { time_ms }: Verifier): Watch['limits'] {
+  return {
+    time_ms,
+    memory_bytes: Math.max(limits.memory_bytes, 4 * 2 ** 30),
+    processes: Math.max(limits.processes, 512),
+    output_bytes: Math.max(limits.output_bytes, 256 * 2 ** 20),
+  };
 }
 
 /** Any part of the path may be the agent's link. Nothing of the agent's is alive to change it meanwhile. */

@@ -61,7 +61,7 @@ test('a named test passes only if every case of that name passed', () => {
         ([title, inner]) => title !== first || !/^<(failure|error|skipped)/.test(inner),
       );
       expect(junitProblems(xml, [first]).length === 0).toBe(passed);
-      expect(junitProblems(xml, ['absent'])).toEqual(['test "absent" didn\'t run']);
+      expect(junitProblems(xml, ['absent'])).toEqual([expect.stringContaining('test "absent" didn\'t run')]);
     }),
   );
   for (const xml of ['', 'ok', '<testsuite tests="0"/>', '<testsuite><testcase'])
@@ -98,6 +98,9 @@ test('a fact is found as whole words, whatever characters it has', async () => {
       },
     ),
   );
+  expect(
+    await answerProblems(check(['5', '3.1', '7', '9']), 'It is -5 or 0.5 in 3.1.4, at a.c:7, on lines 8-9.'),
+  ).toHaveLength(2);
   expect(await answerProblems(check(['line 4']), 'line 42')).toEqual(['the answer lacks "line 4"']);
 });
 
@@ -114,7 +117,9 @@ test.for(['sh check.sh', 'CI=1 npm test', './run-tests', 'timeout 60 make test']
   'fail_first: %s is met by that command',
   (command) => {
     const issuesAfter = (ran) =>
-      auditRules({ fail_first: [command] }, { events: [] }, [{ kind: 'command', command: ran, ok: false }]);
+      auditRules({ fail_first: [command] }, [], { events: [] }, [
+        { kind: 'command', command: ran, ok: false },
+      ]);
     expect([
       issuesAfter(`cd /workspace && ${command} 2>&1`).length,
       issuesAfter('cat check.sh').length,
@@ -128,4 +133,11 @@ test('a test that CTest has disabled has not passed', () => {
     junitProblems(report('run'), ['t']).length,
     junitProblems(report('disabled'), ['t']).length,
   ]).toEqual([0, 1]);
+});
+
+test('fail_first sees through a launcher, and a refusal by the shim is no failing run', () => {
+  const issuesOf = (command, denied) =>
+    auditRules({ fail_first: ['pytest'] }, denied, { events: [] }, [{ kind: 'command', command, ok: false }])
+      .length;
+  expect([issuesOf('uv run python3 -m pytest -q', []), issuesOf('pytest', ['pytest'])]).toEqual([0, 1]);
 });

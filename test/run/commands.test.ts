@@ -185,6 +185,8 @@ test('check finds unsound tasks and servers, launches nothing, and remembers wha
       unsolved: task('grep -q fixed state.txt', './wrong.patch'),
       flaky: task(`cd ${campaign.shared}; rm flip || { touch flip; false; }`),
       absent: task('no-such-runner'),
+      littering: { ...task('touch cache; false'), allow: ['state.txt'] },
+      clashing: { prompt: 'Which?', answer: { includes: ['a b'], excludes: ['b'] } },
     },
   });
   const { exitCode, stdout } = await home.steelyard(['check', campaign.file]);
@@ -195,6 +197,8 @@ test('check finds unsound tasks and servers, launches nothing, and remembers wha
     /FAILED +task unsolved: it fails with its solution:/,
     /FAILED +task flaky: .*1 of 3 runs/,
     /FAILED +task absent: the verifier can't start/,
+    /FAILED +task littering: .*not allowed: cache/,
+    /FAILED +task clashing: no answer can pass/,
     /FAILED +servers of arm b: MCP server dead/,
   ]) {
     expect(stdout).toMatch(line);

@@ -277,3 +277,20 @@ test('a failure that redaction may have caused is invalid', async () => {
   await home.run(campaign);
   expect(await home.outcomes(campaign)).toEqual({ a: 'invalid' });
 });
+
+test('a command engine is told the arm’s effort, and its dead server is an error', async () => {
+  const run = `[ "$STEELYARD_EFFORT" = high ] && ${FIX}; eval "$DO"; echo '{"type":"result","status":"success","stats":{"input_tokens":9,"output_tokens":1}}'`;
+  const arms = {
+    high: { effort: 'high' },
+    low: { effort: 'low' },
+    dead: { env: { DO: 'echo MCP issues detected. >&2' } },
+  };
+  const campaign = home.campaign({
+    name: 'told',
+    engines: { mine: { kind: 'command', format: 'gemini', run } },
+    arms,
+    retries: 0,
+  });
+  await home.run(campaign);
+  expect(await home.outcomes(campaign)).toEqual({ high: 'solved', low: 'failed', dead: 'error' });
+});

@@ -28,6 +28,11 @@ const withSemicolons = CLEAN.replaceAll(',', ';');
 const row = (columns: string, cells: string) => `${KEYS},${columns}\nc,e,t,a,1,solved,${cells}\n`;
 
 describe('CSV', () => {
+  test('no input and no output is unknown usage', async () => {
+    const [{ runs }] = await read(row('input_tokens,output_tokens,cost_usd', '0,0,0'));
+    expect(Object.keys(runs[0]).filter((key) => /tokens|usd/.test(key))).toEqual([]);
+  });
+
   test('an empty cell is unknown, and the first arm is the baseline', async () => {
     const [campaign] = await read(CLEAN);
     expect(campaign).toMatchObject({ name: 'trim', baseline: 'shell', paired: true });

@@ -27,7 +27,10 @@ export function read(transcript: Buffer, servers: string[]): Trace {
       if (!line.parent_tool_use_id)
         trace.ending = endingOf(`${textOf(message.content)} ${textOf(line.error)}`);
     } else if (line.type === 'assistant') {
-      if (isObject(message.usage)) messages.set(message.id ?? messages.size, message.usage);
+      // Until a message has its stop reason, its output count is a placeholder.
+      const unfinished = message.stop_reason === null ? { output_tokens: null } : {};
+      if (isObject(message.usage))
+        messages.set(message.id ?? messages.size, { ...message.usage, ...unfinished });
       addBlocks(trace, calls, line, servers);
     }
   }

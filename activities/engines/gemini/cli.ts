@@ -12,6 +12,7 @@ export const gemini: Cli = {
   natives: [],
   nodeFlags: NODE_FLAGS,
   skillsFolder: '.gemini/skills',
+  deadServerSign: 'MCP issues detected',
   launch,
   read,
   wire,
