@@ -24,6 +24,9 @@ export const byNameSchema = resumeSchema.extend({ name: z.string() });
 
 export function parseRequest<T>(schema: z.ZodType<T>, value: unknown, example: string): T {
   const { data, error } = schema.safeParse(value ?? {});
-  if (error) throw new InputError(`Expected input such as ${example}.\n${z.prettifyError(error)}`);
+  if (error)
+    throw new InputError(
+      `Expected input such as ${example}.\n${error.issues.map(({ path, message }) => `  ${path.join('.') || 'input'}: ${message}`).join('\n')}`,
+    );
   return data;
 }

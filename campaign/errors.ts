@@ -15,3 +15,6 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string } | undefined)?.code;
 }
+
+export const KEY_ADVICE =
+  'A worker keeps the environment that it started with: export it, run `steelyard down`, then resume.';

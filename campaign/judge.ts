@@ -1,4 +1,5 @@
 /** Whether a try had a fair go, and whether its measurement can be trusted. */
+import { KEY_ADVICE } from './errors.ts';
 import type { Failure, Issue, Limit } from './outcome.ts';
 import type { MeteredResponse } from './response.ts';
 import type { RunResult, Stop, ToolLog } from './run.ts';
@@ -33,6 +34,9 @@ const FAILURES: Record<Exclude<Failure, 'context'>, string> = {
   request: 'the provider refused the request',
 };
 const NOT_STARTED = [126, 127];
+const WHERE_IT_RUNS =
+  '`run` starts in the workspace, and sees your files only under `sandbox.read`. A corrected file needs a new --name.';
+const NO_SCRIPT = /cannot open .*No such file|can't open file|Cannot find module/;
 
 /** The one reason that the run ended badly, if it did. */
 export function endingOf(observed: Observed): Finding | null {
@@ -54,7 +58,10 @@ export function endingOf(observed: Observed): Finding | null {
   const { ending } = trace;
   if (ending.kind === 'limit') return limited(ending.limit, ending.detail);
   if (ending.kind === 'failure') return failed(ending.failure, ending.detail, observed);
-  const neverBegan = responses ? responses.length === 0 : NOT_STARTED.includes(result.exit_code ?? 0);
+  const unfound =
+    NOT_STARTED.includes(result.exit_code ?? 0) ||
+    (trace.events.length === 0 && NO_SCRIPT.test(observed.stderrTail));
+  const neverBegan = responses ? responses.length === 0 : unfound;
   if (ending.kind === 'finished' && !(responses && neverBegan)) return null;
   const detail = [
     ending.kind === 'broken' && ending.detail,
@@ -62,7 +69,9 @@ export function endingOf(observed: Observed): Finding | null {
     observed.stderrTail,
   ];
   const reason = `the agent ${neverBegan ? "didn't start" : 'broke off'}: ${detail.filter(Boolean).join('; ')}`;
-  return neverBegan ? halting('agent', reason) : error('agent', reason);
+  return neverBegan
+    ? halting('agent', responses ? reason : `${reason}\n${WHERE_IT_RUNS}`)
+    : error('agent', reason);
 }
 
 function stopped(stop: Exclude<Stop, { limit: Limit }>, observed: Observed): Finding {
@@ -85,7 +94,7 @@ function stopped(stop: Exclude<Stop, { limit: Limit }>, observed: Observed): Fin
 
 function failed(failure: Failure, detail: string, { responses }: Observed): Finding {
   if (failure === 'context') return limited('context', detail);
-  const reason = `${FAILURES[failure]}: ${detail}`;
+  const reason = `${FAILURES[failure]}: ${detail}${failure === 'auth' ? `\n${KEY_ADVICE}` : ''}`;
   if (failure === 'rate_limit' || failure === 'outage') {
     const backOffMs = responses?.findLast((response) => response.failure)?.retry_after_ms ?? null;
     return { ...error('provider', reason), consequence: { backOffMs, reason } };
@@ -97,7 +106,7 @@ function failed(failure: Failure, detail: string, { responses }: Observed): Find
 }
 
 export function limited(limit: Limit, detail?: string): Finding {
-  const reason = `reached its ${limit} limit${detail ? `: ${detail}` : ''}`;
+  const reason = `reached its ${limit === 'tokens' ? 'cap in tokens or dollars' : `${limit} limit`}${detail ? `: ${detail}` : ''}`;
   return { limit, issue: { stage: 'limit', reason, effect: 'failed' } };
 }
 

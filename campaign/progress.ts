@@ -12,6 +12,8 @@ export interface Progress extends Record<Outcome, number> {
   /** Charged to the budget: every try, with unknown usage at its reservation. */
   spent_usd: number | null;
   spent_tokens: number;
+  /** How many tries were charged for usage that is unknown. */
+  unknown_tries: number;
 }
 
 export function unfinished(counts: Record<Outcome, number>): number {
@@ -28,5 +30,6 @@ export function noProgress(): Progress {
     ...counts,
     spent_usd: 0,
     spent_tokens: 0,
+    unknown_tries: 0,
   };
 }

@@ -7,7 +7,6 @@ import type { Progress } from '../campaign/progress.ts';
 import { plain } from '../campaign/text.ts';
 import { getCampaign } from '../db/campaigns.ts';
 import { cancel, pause } from '../db/control.ts';
-import { isAnyHostAlive } from '../db/hosts.ts';
 import { isAtRest, progressOf } from '../db/progress.ts';
 import type { Services } from '../worker/services.ts';
 import { say, type ExitCode } from './command.ts';
@@ -55,6 +54,9 @@ export async function followAndReport(
     );
   };
   if (options.interruptible) process.on('SIGINT', interrupt);
+  // A closed terminal mustn't stop a campaign. Dying without our clean-up leaves the worker to carry on.
+  process.on('SIGHUP', () => process.kill(process.pid, 'SIGKILL'));
+  process.stderr.on('error', () => {});
   const report = import('./report.ts');
   await follow(services, name).finally(() => process.off('SIGINT', interrupt));
   return (await report).printReport(services.ledger, name);
@@ -92,13 +94,7 @@ export async function follow(services: Services, name: string): Promise<void> {
           progressLine(progress, campaign),
           ...(await stateNotes(ledger, campaign, progress)),
         ]);
-      const patient = Date.now() - began < WORKER_PATIENCE_MS;
-      const idle = !patient && !(await isAnyHostAlive(ledger));
-      const notes = idle
-        ? ['No worker is running. Start one with `steelyard worker`.']
-        : patient
-          ? []
-          : await waitingNotes(ledger, campaign);
+      const notes = Date.now() - began < WORKER_PATIENCE_MS ? [] : await waitingNotes(ledger, campaign);
       display.show(progress, progressLine(progress, campaign), notes);
     } catch (error) {
       keepFatal(error);

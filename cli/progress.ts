@@ -3,9 +3,9 @@ import { OUTCOMES } from '../campaign/outcome.ts';
 import { unfinished, type Progress } from '../campaign/progress.ts';
 import { plural } from '../campaign/text.ts';
 import type { CampaignRow } from '../db/campaigns.ts';
-import { awaitedHosts } from '../db/hosts.ts';
+import { awaitedHosts, isAnyHostAlive } from '../db/hosts.ts';
 import type { Sql } from '../db/ledger.ts';
-import { reasonsOf } from '../db/progress.ts';
+import { isAtRest, reasonsOf } from '../db/progress.ts';
 
 export function doneOf(progress: Progress): number {
   return progress.attempts - progress.pending - progress.running;
@@ -21,13 +21,18 @@ export function progressLine(progress: Progress, campaign: CampaignRow): string 
   const spent = campaign.imported
     ? 'imported'
     : campaign.kind === 'paid'
-      ? `${amount} spent`
+      ? `${amount} ${progress.unknown_tries > 0 ? `charged (${plural(progress.unknown_tries, 'try', 'tries')} of unknown spend)` : 'spent'}`
       : 'nothing spent';
   return `${progress.campaign}: ${doneOf(progress)}/${progress.attempts} done${outcomes}, ${progress.running} running, ${spent}`;
 }
 
 /** What a campaign is waiting for, if anything. */
 export async function waitingNotes(sql: Sql, campaign: CampaignRow): Promise<string[]> {
+  if (!(await isAtRest(sql, campaign.name)) && !(await isAnyHostAlive(sql))) {
+    return [
+      `No worker is running. \`steelyard wait ${campaign.name}\` starts one, or after \`up --no-worker\`, \`steelyard worker\`.`,
+    ];
+  }
   const hosts = await awaitedHosts(sql, campaign.id);
   return [
     ...(campaign.back_off_ms > 0 && campaign.state === 'running'
@@ -45,8 +50,12 @@ export async function waitingNotes(sql: Sql, campaign: CampaignRow): Promise<str
 /** Why attempts are unscored, and what to do about it. */
 export async function stateNotes(sql: Sql, campaign: CampaignRow, progress: Progress): Promise<string[]> {
   const { name, state, reason } = campaign;
-  const reasons = await reasonsOf(sql, campaign);
-  const resumable = state !== 'running' && !campaign.imported && unfinished(progress) > 0;
+  const reasons = await reasonsOf(sql, campaign, progress.solved === 0);
+  const resumable =
+    state !== 'running' &&
+    !campaign.imported &&
+    unfinished(progress) > 0 &&
+    !reason?.includes('steelyard resume');
   return [
     ...(reason ? [`${name} is ${state}: ${reason}`] : []),
     ...reasons.map((row) => `  ${plural(row.count, 'attempt')} ${row.outcome}: ${row.reason}`),

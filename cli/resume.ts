@@ -30,11 +30,14 @@ const define: Define = (command) =>
       process.exitCode = await withServices(
         ['worker'],
         async (services) => {
-          if (abandonHost) say('Waiting a few seconds, so that every live host can check in.');
-          const abandoned = await resume(services.ledger, name, request);
-          if (abandonHost) {
+          if (abandonHost)
             say(
-              `Gave up ${plural(abandoned, 'try', 'tries')} on lost hosts. Each is run again, so you may pay twice; late results are kept as spend.`,
+              'Waiting a few seconds for live hosts to check in. For the tries of the others, you may pay twice.',
+            );
+          const abandoned = await resume(services.ledger, name, request);
+          if (abandoned > 0) {
+            say(
+              `Gave up ${plural(abandoned, 'try', 'tries')} on lost hosts. Each is run again; late results are kept as spend.`,
             );
           }
           if (!detach) return followAndReport(services, name);

@@ -12,6 +12,7 @@ import {
   defineUpdate,
   log,
   proxyActivities,
+  rootCause,
   setHandler,
   upsertMemo,
   workflowInfo,
@@ -34,6 +35,7 @@ const OPTIONS: ActivityOptions = {
   cancellationType: 'ABANDON',
 };
 const MOST_EVENTS = 2000;
+const LONGEST_POLL_MS = 8000;
 const anyHost = proxyActivities<Activities>(OPTIONS);
 
 export async function campaign(input: CampaignInput, carried: Progress = noProgress()): Promise<Progress> {
@@ -61,7 +63,10 @@ export async function campaign(input: CampaignInput, carried: Progress = noProgr
     setHandler(defineSignal<[unknown]>(action), (options) => control(action, options).then(wake, wake));
   }
 
-  const name = await opened;
+  const name = await opened.catch((error: Error) => {
+    progress = { ...progress, state: 'halted', reason: rootCause(error) ?? error.message };
+    throw error;
+  });
   upsertMemo({ campaign: name });
   CancellationScope.current().cancelRequested.catch(() =>
     CancellationScope.nonCancellable(() => control('cancel', {}).catch(wake)),
@@ -84,7 +89,7 @@ export async function campaign(input: CampaignInput, carried: Progress = noProgr
       // The running tries go on, and the next run attaches to them.
       if (full) return continueAsNew<typeof campaign>({ follow: name }, progress);
       // The ledger can also change without a signal: a host is lost, or a back-off ends.
-      await condition(() => woken, Math.min(1000 * 2 ** quietRounds, now.state === 'paused' ? 60_000 : 8000));
+      await condition(() => woken, Math.min(1000 * 2 ** quietRounds, LONGEST_POLL_MS));
     }
   });
 }

@@ -1,7 +1,7 @@
 /** Everything that can go wrong for nothing, done before a try is claimed. */
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { SetupError } from '../../campaign/errors.ts';
+import { KEY_ADVICE, SetupError } from '../../campaign/errors.ts';
 import { named, type Arm, type CommandEngine, type Frozen, type Task } from '../../campaign/frozen.ts';
 import { movesOf, type Move } from '../../campaign/script.ts';
 import type { Snapshot } from '../corpus/snapshot.ts';
@@ -160,6 +160,6 @@ function secretIn(variable: string, user: string): string {
   const value = process.env[variable]?.trim();
   if (value) return value;
   throw new SetupError(
-    `Expected ${variable} in the worker's environment, for ${user}, and it isn't set. Export it there.`,
+    `Expected ${variable} in the worker's environment, for ${user}, and it isn't set. ${KEY_ADVICE}`,
   );
 }

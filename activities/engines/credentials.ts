@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { codeOf, SetupError } from '../../campaign/errors.ts';
+import { codeOf, KEY_ADVICE, SetupError } from '../../campaign/errors.ts';
 import type { MeteredEngine } from '../../campaign/frozen.ts';
 import { countOf, objectOf, parseObject, stringOf } from './json.ts';
 import { CLIS } from './table.ts';
@@ -27,7 +27,7 @@ export function readCredential(engine: MeteredEngine, validForMs: number): Crede
   const key = process.env[name]?.trim();
   if (!key) {
     throw new SetupError(
-      `Expected ${what} in ${name}, which is not set in the worker's environment. Export it there.`,
+      `Expected ${what} in ${name}, which is not set in the worker's environment. ${KEY_ADVICE}`,
     );
   }
   if (/[^\x21-\x7e]/.test(key)) {

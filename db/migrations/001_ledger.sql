@@ -147,6 +147,8 @@ create table ledger.tries (
   unique (attempt_id, number)
 );
 create index on ledger.tries (host) where stage = 'claimed';
+create index on ledger.tries (attempt_id)
+  where spent_tokens is null and charged_tokens > 0 or spent_usd is null and charged_usd > 0;
 
 create table ledger.responses (
   try_id uuid not null references ledger.tries on delete cascade,

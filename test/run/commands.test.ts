@@ -74,12 +74,15 @@ test.each([
   ],
 ])('a workflow given %s fails with the reason', async (_what, inputOf, message) => {
   const campaign = home.campaign({ name: `bad${message.length}` });
-  await home.run(campaign);
+  await home.run(campaign, '--name', `${campaign.name}-stored`);
   const { exitCode, stdout } = await home.shell(
-    `temporal workflow execute --type campaign --task-queue steelyard --input '${inputOf(campaign)}'`,
+    `temporal workflow execute --type campaign --task-queue steelyard --workflow-id ${campaign.name} --input '${inputOf(campaign)}'`,
   );
   expect(exitCode).not.toBe(0);
   expect(stdout).toContain(message);
+  expect(
+    (await home.shell(`temporal workflow query --workflow-id ${campaign.name} --type progress`)).stdout,
+  ).toContain(message);
 });
 
 test('a paid run needs --yes, and a sound task', async () => {
@@ -110,6 +113,7 @@ test('after an outage, resume runs only the unscored attempts, also without Temp
     expect.stringContaining('1 attempt error: the provider was unavailable'),
   ]);
   expect(campaign.launches().sort()).toEqual(['one a', 'one b', 'two a', 'two b', 'two b']);
+  expect(first.stderr).toContain('charged (2 tries of unknown spend)');
   expect((await home.run(campaign)).exitCode).toBe(3);
 
   await home.steelyard(['down']);
@@ -162,9 +166,9 @@ test('a run of errors, or an agent that cannot start, halts the campaign', async
   const crashing = home.campaign({ name: 'crashing', agent: 'exit 1', samples: 20 });
   expect((await home.run(crashing)).stderr).toContain('10 tries in a row');
   expect(crashing.launches()).toHaveLength(10);
-  const missing = home.campaign({ name: 'missing', agent: 'no-such-agent', samples: 20 });
+  const missing = home.campaign({ name: 'missing', agent: 'sh ./no-such-agent.sh', samples: 20 });
   const { exitCode, stdout, stderr } = await home.run(missing);
-  expect([exitCode, stderr]).toEqual([3, expect.stringContaining('no-such-agent: not found')]);
+  expect([exitCode, stderr]).toEqual([3, expect.stringContaining("halted: the agent didn't start")]);
   expect(stdout).not.toMatch(/\d%/);
   expect(missing.launches()).toHaveLength(1);
 });

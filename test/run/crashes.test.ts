@@ -73,6 +73,21 @@ test.for([{}, 'none'])(
   },
 );
 
+test('a campaign goes on when its terminal closes', async () => {
+  const own = makeHome();
+  const campaign = home.campaign({ name: 'hangup', arms: { a: { env: { DO: 'sleep 1' } } }, samples: 3 });
+  try {
+    const run = own.spawn(['run', campaign.file, '--yes']);
+    await until(() => campaign.launches().length === 1);
+    run.kill('SIGHUP');
+    await until(() => campaign.launches().length === 3);
+    expect((await own.steelyard(['wait', 'hangup'])).exitCode).toBe(0);
+    expect(own.processes()).toEqual([]);
+  } finally {
+    await own.close();
+  }
+});
+
 test('a worker on another ledger leaves an unrecorded try alone', async () => {
   const other = makeHome();
   const shared = { env: { DATABASE_URL: home.databaseUrl } };
