@@ -2,6 +2,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { InputError } from '../campaign/errors.ts';
+import { isPaid } from '../campaign/frozen.ts';
 import {
   findCampaign,
   frozenOf,
@@ -28,7 +29,9 @@ export async function findSame(ledger: Ledger, { frozen, blobs }: Inputs): Promi
   throw new InputError(
     `${frozen.name} is in the ledger with other inputs:\n  ${changes.join('\n  ')}\n` +
       `Run it under a new name with --name, go on with the stored inputs with \`steelyard resume ${frozen.name}\`, ` +
-      `or remove the old one with \`steelyard delete ${frozen.name}\`.`,
+      (isPaid(frozen)
+        ? `or remove the old one with \`steelyard delete ${frozen.name}\`.`
+        : 'or replace the old one with --fresh.'),
   );
 }
 

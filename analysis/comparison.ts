@@ -24,6 +24,7 @@ const TASK_METRICS: readonly MetricName[] = [
   'cost_usd',
   'context_tokens',
   'visible_bytes',
+  'tool_tokens',
   'tool_output_bytes',
   'agent_ms',
 ];

@@ -83,7 +83,7 @@ function solving({ solve_rate: { baseline, arm, ci, delta_points: delta } }: Fig
       ? `a drop of at least ${points(ci[1])}`
       : ci[0] > 0
         ? `a gain of at least ${points(ci[0])}`
-        : `which leaves room for a drop of ${points(ci[0])}`;
+        : `which leaves room for a drop of ${points(ci[0])} in solve rate`;
   return `${delta! < 0 ? ', but solved only' : ' and solved'} ${score(arm)} against ${score(baseline)}, ${known}`;
 }
 

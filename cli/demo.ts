@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../activities/host/home.ts';
-import { findCampaign, deleteCampaign } from '../db/campaigns.ts';
+import { findCampaign } from '../db/campaigns.ts';
 import { isAtRest } from '../db/progress.ts';
 import { withLedger } from '../worker/services.ts';
 import { say, type Define } from './command.ts';
@@ -16,9 +16,13 @@ const define: Define = (command) =>
       process.exitCode = await withLedger(async (ledger) => {
         // The last demo cost nothing, and may have come from other engines or another version.
         const last = await findCampaign(ledger, 'demo.rehearsal');
-        if (last?.file?.endsWith(DEMO) && (await isAtRest(ledger, last.name)))
-          await deleteCampaign(ledger, last.name);
-        return run(join(PACKAGE_ROOT, DEMO), { rehearse: true, name: 'demo', engines: engines.split(',') });
+        const fresh = last?.file?.endsWith(DEMO) && (await isAtRest(ledger, last.name));
+        return run(join(PACKAGE_ROOT, DEMO), {
+          rehearse: true,
+          name: 'demo',
+          engines: engines.split(','),
+          fresh,
+        });
       });
     });
 

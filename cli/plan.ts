@@ -51,7 +51,9 @@ export function describeCeiling(frozen: Frozen): string {
     `That is the lesser of the budget (${describeAmount(budget)}) and every try at its cap (${tries}).`,
   ];
   if (frozen.engines.some(isMetered)) {
-    lines.push('It passes that by no more than the requests in flight as each reserved try reaches its cap.');
+    lines.push(
+      'Only the requests in flight can take it over that: a try pays for the response that crosses its cap.',
+    );
   }
   const covered = roomForTries(budget, NO_AMOUNT, cap, 0);
   if (covered < attempts) {

@@ -50,7 +50,7 @@ export async function waitingNotes(sql: Sql, campaign: CampaignRow): Promise<str
 /** Why attempts are unscored, and what to do about it. */
 export async function stateNotes(sql: Sql, campaign: CampaignRow, progress: Progress): Promise<string[]> {
   const { name, state, reason } = campaign;
-  const reasons = await reasonsOf(sql, campaign, progress.solved === 0);
+  const reasons = await reasonsOf(sql, campaign, progress.solved === 0 || campaign.kind !== 'paid');
   const resumable =
     state !== 'running' &&
     !campaign.imported &&

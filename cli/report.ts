@@ -5,6 +5,7 @@ import type { Report } from '../analysis/report-schema.ts';
 import { summarize } from '../analysis/summary.ts';
 import { InputError, messageOf } from '../campaign/errors.ts';
 import { unfinished } from '../campaign/progress.ts';
+import { plural } from '../campaign/text.ts';
 import type { Ledger } from '../db/ledger.ts';
 import { readResults, type Results } from '../db/results.ts';
 import type { TextFormat } from '../report/drift.ts';
@@ -47,6 +48,9 @@ export async function printReport(ledger: Ledger, name: string, options: Options
   const format = options.format ?? FORMATS.find((one) => one === extension) ?? 'text';
   const results = await readResults(ledger, name);
   const report = summarize(results, { baseline, arm, brief: format === 'text' && !options.full });
+  const failed = report.gates.filter((gate) => !gate.passed).length;
+  if (failed > 0 && (output ?? check) !== undefined)
+    say(`${failed} of ${plural(report.gates.length, 'gate')} failed.`);
   if (check !== undefined) {
     if (format === 'html') throw new InputError('--check reads md, json, csv or text reports, not html.');
     const drifted = await hasDrifted(check, report, await render(report, format, options.full), format);

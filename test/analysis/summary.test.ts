@@ -15,7 +15,7 @@ describe('the verdict', () => {
     const attempts = [...runs('shell', { a: [100, 100, 100, 100] }), ...runs('mcp', { a: [55, 60, 65, 60] })];
     expect(summarize(resultsOf(attempts)).verdict).toBe(
       'Cheaper: mcp used 40.0% fewer total tokens than shell (95% interval: 33.1% to 46.2% fewer) ' +
-        'and solved 4 of 4 against 4 of 4, which leaves room for a drop of 49.0 points.',
+        'and solved 4 of 4 against 4 of 4, which leaves room for a drop of 49.0 points in solve rate.',
     );
   });
 

@@ -102,6 +102,13 @@ test('a rehearsal never launches a command engine, and is stored apart', async (
   expect(campaign.launches()).toEqual([]);
   expect(await home.outcomes({ name: 'free.rehearsal' })).toEqual({ a: 'solved', b: 'solved' });
   expect(await home.attempts(campaign)).toEqual([]);
+
+  campaign.write({ tasks: tasksNamed(['t']) });
+  expect((await home.run(campaign, '--rehearse', '--fresh')).stderr).toContain(
+    '2 attempts failed: the verifier exited with 1',
+  );
+  await home.run(campaign);
+  expect([(await home.run(campaign, '--fresh')).exitCode, campaign.launches().length]).toEqual([2, 2]);
 });
 
 test('after an outage, resume runs only the unscored attempts, also without Temporal’s store', async () => {
