@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
-import { mkdir, rename, stat, symlink, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdir, readdir, rename, stat, symlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import type { Blobs, Digest, FileEntry, Files } from '../../campaign/frozen.ts';
 import { removeTree } from '../workspace/remove.ts';
 import { withLock } from './lock.ts';
@@ -22,8 +22,12 @@ export async function buildOnce(folder: string, build: (draft: string) => Promis
   if (await exists()) return folder;
   await withLock(`${folder}.lock`, async () => {
     if (await exists()) return;
-    const draft = `${folder}.draft`;
-    await removeTree(draft);
+    // A killed builder's child may still be writing to its draft, so none is reused, and one may not go yet.
+    const prefix = `${basename(folder)}.draft-`;
+    for (const name of await readdir(dirname(folder))) {
+      if (name.startsWith(prefix)) await removeTree(join(dirname(folder), name)).catch(() => {});
+    }
+    const draft = join(dirname(folder), prefix + randomUUID().slice(0, 8));
     await mkdir(draft);
     await build(draft);
     await rename(draft, folder);

@@ -130,7 +130,7 @@ test('at concurrency 16, agents that would spend for ever keep to the budget', a
       engines: { codex: { ...CODEX, base_url: provider.url } },
       arms: { a: {} },
       prices: { [CODEX.model]: { input: 100, output: 100 } },
-      budget: { usd: 45, per_attempt: { usd: 2.5 } },
+      budget: { usd: 40, per_attempt: { usd: 2.5 } },
       tasks: tasksNamed(['t']),
       samples: 40,
       concurrency: 16,
