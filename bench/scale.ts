@@ -38,7 +38,7 @@ async function slots(home) {
   const campaign = home.campaign({
     name: 'slots',
     agent: `sleep 10; ${FIX}; ${FINISH}`,
-    samples: 192,
+    samples: 320,
     concurrency: 64,
   });
   const before = megabytes(home.pidOf('worker'), 'VmRSS');

@@ -1,8 +1,13 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { createRequire } from 'node:module';
+import type * as Commander from 'commander';
 import { messageOf } from '../campaign/errors.ts';
-import { VERSION } from '../activities/host/home.ts';
 import { EXIT, say, type Define } from './command.ts';
+
+// Importing CommonJS makes Node load a lexer first, and `--help` has no other need of it.
+const require = createRequire(import.meta.url);
+const { Command, CommanderError } = require('commander') as typeof Commander;
+const { version } = require('steelyard/package.json') as { version: string };
 
 const COMMANDS: Record<string, string> = {
   demo: 'rehearse the shipped campaign, for nothing',
@@ -36,7 +41,7 @@ const program = new Command('steelyard')
   .description(
     'Find out whether an MCP server, skill or setting makes a coding agent cheaper without making it worse.',
   )
-  .version(VERSION)
+  .version(version)
   .exitOverride();
 
 // Node 20 has no `navigator`, and without one `pg` loads all of `fetch` to tell where it runs: 25 ms.

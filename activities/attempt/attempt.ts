@@ -32,6 +32,7 @@ import {
 } from '../workspace/slots.ts';
 import { readJob } from './collect.ts';
 import { drifted } from './fingerprint.ts';
+import { pacer } from './pace.ts';
 import { choose, prepare, type Choice, type Prepared } from './prepare.ts';
 import { driftReason, recordOf, type Finished } from './record.ts';
 import { snapshotOf } from './snapshot.ts';
@@ -39,6 +40,7 @@ import { snapshotOf } from './snapshot.ts';
 /** Room for a profile, a transcript and the ledger's rows. */
 const LEAST_FREE_BYTES = 32 * 2 ** 20;
 const busyLanes = new Set<number>();
+const inTurn = pacer();
 
 /** Takes the block's next attempt to its outcome, from wherever the ledger has it. */
 export async function runAttempt(host: Host, ref: BlockRef): Promise<OpenBlock[]> {
@@ -62,19 +64,22 @@ export async function runAttempt(host: Host, ref: BlockRef): Promise<OpenBlock[]
   }
 
   const [id, spool] = [tryId, spoolOf(host, tryId)];
-  const workspace = await workspaceOf(host, frozen, choice, id);
-  if (turn.stage !== 'recorded') {
+  const isRecorded = turn.stage === 'recorded';
+  if (!isRecorded) {
     await awaitRunner(spool, exited, () => isCalledOff(ledger, id));
     if (!wasLaunched(spool)) throw new Error(`The runner ended before it began; see ${spool.crash}`);
-    await record(host, campaign.name, id, { frozen, choice, spool, workspace });
   }
 
-  const recorded = await readRecorded(ledger, id);
-  // Side by side, and both to their end: a repeat must not find either still at work.
-  const work = [gradeRecorded(host, frozen, recorded), clear(spool, workspace)] as const;
-  await Promise.allSettled(work);
-  const [grade] = await Promise.all(work);
-  return judgeTry(ledger, ref, host.id, recorded, grade);
+  return inTurn(async () => {
+    const workspace = await workspaceOf(host, frozen, choice, id);
+    if (!isRecorded) await record(host, campaign.name, id, { frozen, choice, spool, workspace });
+    const recorded = await readRecorded(ledger, id);
+    // Side by side, and both to their end: a repeat must not find either still at work.
+    const work = [gradeRecorded(host, frozen, recorded), clear(spool, workspace)] as const;
+    await Promise.allSettled(work);
+    const [grade] = await Promise.all(work);
+    return judgeTry(ledger, ref, host.id, recorded, grade);
+  });
 }
 
 /** Refuses to spend on a full disk, or on a runtime that isn't the one that the campaign began with. */

@@ -8,7 +8,7 @@ import { networkEnv } from '../host/site.ts';
 import { HELD_SECRETS_VARIABLE, type HeldSecrets, type Job } from './job.ts';
 import type { Spool } from './spool.ts';
 
-const POLL_MS = 500;
+const POLL_MS = 1000;
 /** A runner only passes bytes on, and there may be hundreds of them. */
 export const SMALL_HEAP = ['--max-semi-space-size=1', '--v8-pool-size=1'];
 

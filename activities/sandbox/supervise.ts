@@ -4,7 +4,7 @@ import type { Resources, Stop } from '../../campaign/run.ts';
 import type { Box } from './box.ts';
 import { cpuMs, hostAvailableBytes, memoryBytes } from './family.ts';
 
-const SAMPLE_MS = 100;
+const SAMPLE_MS = 250;
 const GRACE_MS = 2000;
 const HOST_RESERVE_BYTES = 256 * 2 ** 20;
 

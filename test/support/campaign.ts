@@ -35,10 +35,14 @@ export function writeTree(folder, files) {
 export function commitAll(repo, message = 'Start') {
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null' };
   const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
-      cwd: repo,
-      env,
-    });
+    execFileSync(
+      'git',
+      ['-c', 'gc.auto=0', '-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args],
+      {
+        cwd: repo,
+        env,
+      },
+    );
   git('-c', 'init.defaultBranch=main', 'init', '-q');
   git('add', '-A');
   git('commit', '-qm', message);
