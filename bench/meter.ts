@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { readTrace } from '../activities/engines/table.ts';
 import { write } from '../activities/meter/http.ts';
-import { SMALL_HEAP } from '../activities/runner/launch.ts';
+import { nodeFlags } from '../activities/runner/launch.ts';
 import { listen } from '../activities/meter/stand-in.ts';
 
 const USAGE = '"usage":{"input_tokens":7,"output_tokens":3}';
@@ -41,9 +41,13 @@ const provider = await listen(async (req, res) => {
   for (const piece of pieces) await write(res, Buffer.from(piece));
   res.end();
 });
-const meter = spawn(process.execPath, [...SMALL_HEAP, '--input-type=module', '-e', METER, provider.url], {
-  stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-});
+const meter = spawn(
+  process.execPath,
+  [...nodeFlags(true), '--input-type=module', '-e', METER, provider.url],
+  {
+    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+  },
+);
 const meterUrl = `http://127.0.0.1:${(await once(meter, 'message'))[0]}`;
 const ask = async () => (meter.send('?'), (await once(meter, 'message'))[0]);
 const body = JSON.stringify({ model: 'm', input: Array(50).fill({ content: [{ text: 'x'.repeat(1000) }] }) });

@@ -9,8 +9,10 @@ import { HELD_SECRETS_VARIABLE, type HeldSecrets, type Job } from './job.ts';
 import type { Spool } from './spool.ts';
 
 const POLL_MS = 1000;
-/** A runner only passes bytes on, and there may be hundreds of them. */
-export const SMALL_HEAP = ['--max-semi-space-size=1', '--v8-pool-size=1'];
+/** There may be hundreds of runners. A small heap keeps a meter's memory flat, and costs 5 ms at the start. */
+export function nodeFlags(metered: boolean): string[] {
+  return ['--v8-pool-size=1', ...(metered ? ['--max-semi-space-size=1'] : [])];
+}
 
 export function isRunning(spool: Spool): boolean {
   if (!existsSync(spool.lock)) return false;
@@ -34,12 +36,16 @@ export function launch(spool: Spool, job: Job, secrets: HeldSecrets): Promise<un
   try {
     writeFileSync(spool.job, JSON.stringify(job), { mode: 0o600 });
     crash = openSync(spool.crash, 'w');
-    const runner = spawn(process.execPath, [...SMALL_HEAP, distPath('runner.cjs'), spool.folder], {
-      cwd: '/',
-      detached: true,
-      env: { ...networkEnv(), PATH: process.env.PATH, [HELD_SECRETS_VARIABLE]: JSON.stringify(secrets) },
-      stdio: ['ignore', 'ignore', crash, lock.fd],
-    });
+    const runner = spawn(
+      process.execPath,
+      [...nodeFlags(job.agent.kind === 'metered'), distPath('runner.cjs'), spool.folder],
+      {
+        cwd: '/',
+        detached: true,
+        env: { ...networkEnv(), PATH: process.env.PATH, [HELD_SECRETS_VARIABLE]: JSON.stringify(secrets) },
+        stdio: ['ignore', 'ignore', crash, lock.fd],
+      },
+    );
     return new Promise((resolve, reject) => runner.once('exit', resolve).once('error', reject));
   } finally {
     lock.release();
