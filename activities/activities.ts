@@ -106,6 +106,7 @@ async function open(host: Host, input: unknown): Promise<string> {
   ]);
   await assertTrusted(host.home, host.ledger, file);
   const inputs = await freeze(file, selection);
+  await assertTrusted(host.home, host.ledger, file, inputs.frozen.sandbox.write);
   if (!(await findSame(host.ledger, inputs)) && isPaid(inputs.frozen)) {
     const problems = describeProblems(
       await check({ home: host.home, read: readerOf(inputs.blobs) }, inputs.frozen),

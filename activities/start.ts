@@ -48,7 +48,12 @@ export async function start(ledger: Ledger, inputs: Inputs): Promise<void> {
 }
 
 /** Any local user can start a workflow, so the file is what shows that this user wants it run. */
-export async function assertTrusted(home: string, ledger: Ledger, file: string): Promise<void> {
+export async function assertTrusted(
+  home: string,
+  ledger: Ledger,
+  file: string,
+  write: string[] = [],
+): Promise<void> {
   if (!isAbsolute(file))
     throw new InputError(`Expected an absolute path in "file", and got ${JSON.stringify(file)}.`);
   if (statSync(file, { throwIfNoEntry: false })?.uid !== process.getuid!()) {
@@ -58,7 +63,7 @@ export async function assertTrusted(home: string, ledger: Ledger, file: string):
   }
   const real = realpathSync(file);
   const own = ['slots', 'corpora', 'tries', 'scratch', 'files'].map((name) => join(realpathSync(home), name));
-  const listed = (await writablePaths(ledger))
+  const listed = [...write, ...(await writablePaths(ledger))]
     .filter((path) => statSync(path, { throwIfNoEntry: false }))
     .map((path) => realpathSync(path));
   const writable = [...own, ...listed].find((path) => isWithin(real, path));

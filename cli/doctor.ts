@@ -2,14 +2,15 @@ import { statfsSync } from 'node:fs';
 import { execa } from 'execa';
 import pg from 'pg';
 import { openHome } from '../activities/host/home.ts';
-import { sandboxProblem } from '../activities/sandbox/bubblewrap.ts';
+import { findConda } from '../activities/host/programs.ts';
+import { bubblewrapPath, sandboxProblem } from '../activities/sandbox/install.ts';
 import { messageOf } from '../campaign/errors.ts';
 import { plain } from '../campaign/text.ts';
 import { installAdvice } from '../worker/advice.ts';
 import { connectTemporal } from '../worker/client.ts';
 import { externalTemporal } from '../worker/connection.ts';
 import { dataVersion, externalFailure, usesLocalPostgres } from '../worker/postgres.ts';
-import { findConda, findPostgres, findTemporal, lackOfPostgres } from '../worker/programs.ts';
+import { findPostgres, findTemporal, lackOfPostgres } from '../worker/programs.ts';
 import { EXIT, print, type Define } from './command.ts';
 
 const GIB = 2 ** 30;
@@ -25,8 +26,8 @@ const CHECKS: Record<string, (home: string) => Promise<string>> = {
   async bubblewrap() {
     if (process.platform !== 'linux')
       throw new Error('It needs Linux. Here a paid run needs `sandbox: none`.');
-    const version = await versionOf('bubblewrap', 'bwrap');
     const problem = await sandboxProblem();
+    const version = await versionOf('bubblewrap', bubblewrapPath());
     if (!problem) return `${version}, and it made a sandbox`;
     throw new Error(
       `It can't make a sandbox: ${problem}. Allow unprivileged user namespaces: on Ubuntu, ` +

@@ -26,6 +26,7 @@ export interface CampaignRow {
   back_off_ms: number;
 }
 
+const MANY_BLOCKS = 200;
 const COLUMNS = `id, name, kind, imported, file, state, reason, samples, concurrency, budget_usd, budget_tokens, charged_usd,
   charged_tokens, errors_in_a_row, looked_round, stopped is not null as stopped_early, grading,
   extract(epoch from greatest(not_before, clock_timestamp()) - clock_timestamp()) * 1000 as back_off_ms`;
@@ -183,6 +184,7 @@ export async function addRounds(
   from: number,
   to: number,
 ): Promise<void> {
+  const blocks = blocksOf(frozen, from, to);
   await sql.query(
     `with planned as (
        select * from rows from (jsonb_to_recordset($2) as (engine text, task text, sample int, arms text[])) with ordinality
@@ -194,8 +196,10 @@ export async function addRounds(
      from (select id, row_number() over (order by id) as ordinality from inserted) block
      join planned using (ordinality), unnest(arms) with ordinality as cell (arm, position)
      order by block.id, cell.position`,
-    [campaignId, JSON.stringify(blocksOf(frozen, from, to)), frozen.retries + 1],
+    [campaignId, JSON.stringify(blocks), frozen.retries + 1],
   );
+  // Taking the tables for small, the planner would look at every block to open one.
+  if (blocks.length >= MANY_BLOCKS) await sql.query('analyze (skip_locked) ledger.blocks, ledger.attempts');
 }
 
 /** Every path that some campaign lets its agents write. */

@@ -1,14 +1,13 @@
 /** Finds Postgres and Temporal on this host, or installs them into the cache. */
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import which from 'which';
-import { CACHE } from '../activities/host/home.ts';
+import { readdir, rename } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { buildOnce } from '../activities/host/files.ts';
+import { condaInstall, findConda, isInstalled, onPath, PROGRAMS } from '../activities/host/programs.ts';
 import { messageOf, SetupError } from '../campaign/errors.ts';
 import { installAdvice } from './advice.ts';
-import { condaInstall, downloadTemporal, isInstalled } from './install.ts';
 
-const PROGRAMS = join(CACHE, 'services');
 const DOWNLOADED_TEMPORAL = join(PROGRAMS, 'temporal-download');
 const OLDEST_POSTGRES = 14;
 const CONDA_POSTGRES = 18;
@@ -21,10 +20,6 @@ const POSTGRES_HOMES: [parent: string, name: RegExp][] = [
   ['/usr/local/opt', /^postgresql/],
   ['/home/linuxbrew/.linuxbrew/opt', /^postgresql/],
 ];
-
-export function findConda(): string | null {
-  return ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean) ?? null;
-}
 
 /** The `bin` folder of a Postgres of this major version, or of any recent one. */
 export function findPostgres(major: number | null): string | null {
@@ -87,11 +82,6 @@ export function lackOfPostgres(major: number | null): string {
   return `${lack} ${installAdvice('postgres', major)}`;
 }
 
-function onPath(name: string): string | null {
-  const path = which.sync(name, { nothrow: true });
-  return path && resolve(path);
-}
-
 function installed(name: RegExp): string[] {
   return foldersIn(PROGRAMS, name)
     .filter(isInstalled)
@@ -105,4 +95,20 @@ function foldersIn(parent: string, name: RegExp): string[] {
   return names
     .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
     .map((entry) => join(parent, entry));
+}
+
+/** The SDK offers its download only as part of starting a throwaway server. Gives the program's folder. */
+function downloadTemporal(folder: string): Promise<string> {
+  return buildOnce(folder, async (draft) => {
+    process.stderr.write(`Downloading the Temporal CLI into ${folder}\n`);
+    const { TestWorkflowEnvironment } = await import('@temporalio/testing');
+    const server = await TestWorkflowEnvironment.createLocal({
+      server: { executable: { type: 'cached-download', downloadDir: draft } },
+    }).catch((error: unknown) => {
+      throw new Error(`The Temporal SDK could not download it: ${messageOf(error)}`);
+    });
+    await server.teardown();
+    const [program] = await readdir(draft);
+    await rename(join(draft, program!), join(draft, 'temporal'));
+  });
 }

@@ -4,7 +4,7 @@ import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { digestOf } from '../host/files.ts';
-import { onPath } from '../sandbox/bubblewrap.ts';
+import { onPath } from '../host/programs.ts';
 
 export type Fingerprints = Record<string, string>;
 
@@ -23,9 +23,9 @@ export function drifted(before: Fingerprints, after: Fingerprints): string[] {
   return Object.keys(after).filter((subject) => before[subject] !== after[subject]);
 }
 
-async function digestAt(path: string | undefined, follow = true): Promise<string> {
-  const stats = path === undefined ? undefined : statSync(path, { bigint: true, throwIfNoEntry: false });
-  if (path === undefined || !stats) return 'missing';
+async function digestAt(path: string | null, follow = true): Promise<string> {
+  const stats = path === null ? undefined : statSync(path, { bigint: true, throwIfNoEntry: false });
+  if (path === null || !stats) return 'missing';
   if (stats.isDirectory() && follow) {
     const lines = [];
     for (const entry of readdirSync(path, { withFileTypes: true })) {

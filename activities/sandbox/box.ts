@@ -6,7 +6,7 @@ import type { Server } from 'node:net';
 import type { Duplex, Readable } from 'node:stream';
 import { SetupError } from '../../campaign/errors.ts';
 import { shellQuote } from '../../campaign/text.ts';
-import { bubblewrapArgs, onPath, seenFrom, type Folders, type View } from './bubblewrap.ts';
+import { bubblewrapArgs, seenFrom, type Folders, type View } from './bubblewrap.ts';
 import * as family from './family.ts';
 
 export interface BoxOptions {
@@ -55,13 +55,7 @@ export async function openBox(options: BoxOptions): Promise<Box> {
     ...options.argv,
   ];
   const [file, ...args] = sandboxed
-    ? [
-        onPath('bwrap', view.env.PATH) ?? 'bwrap',
-        '--info-fd',
-        '4',
-        ...bubblewrapArgs(view, folders),
-        ...shell,
-      ]
+    ? [view.program, '--info-fd', '4', ...bubblewrapArgs(view, folders), ...shell]
     : shell;
 
   const stdin = openSync(options.stdinFile, 'r');

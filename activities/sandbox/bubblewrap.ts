@@ -1,12 +1,10 @@
-import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { promisify } from 'node:util';
 import type { Sandbox } from '../../campaign/frozen.ts';
 
 /** What of the host a sandbox shows. Plain data, so that the worker can hand it to a runner. */
 export interface View {
   kind: Sandbox['kind'];
+  /** Bubblewrap's path. */
+  program: string;
   openNetwork: boolean;
   /** Bubblewrap's arguments for the host's part of the file system. */
   mounts: string[];
@@ -39,7 +37,14 @@ export const INSIDE: Required<Folders> = {
 };
 
 // Root could remount a read-only bind, unless it has no capabilities.
-const ISOLATION = ['--unshare-all', '--cap-drop', 'ALL', '--die-with-parent', '--new-session', '--as-pid-1'];
+export const ISOLATION = [
+  '--unshare-all',
+  '--cap-drop',
+  'ALL',
+  '--die-with-parent',
+  '--new-session',
+  '--as-pid-1',
+];
 
 /** The folders as the command will see them. */
 export function seenFrom<T extends Folders>(view: View, folders: T): T {
@@ -61,35 +66,4 @@ export function bubblewrapArgs(view: View, folders: Folders): string[] {
     ...[...view.masks, '/dev', '/'].map((path) => ['--remount-ro', path]),
     ['--chdir', INSIDE.workspace],
   ].flat();
-}
-
-export function onPath(name: string, path: string = process.env.PATH ?? ''): string | undefined {
-  return path
-    .split(delimiter)
-    .map((folder) => join(folder, name))
-    .find((file) => existsSync(file));
-}
-
-let problem: Promise<string | null> | undefined;
-
-/** Why this host can't make a sandbox, or null if it can. */
-export function sandboxProblem(): Promise<string | null> {
-  const args = [
-    ...ISOLATION,
-    '--ro-bind',
-    '/',
-    '/',
-    '--proc',
-    '/proc',
-    '--dev',
-    '/dev',
-    '/bin/sh',
-    '-c',
-    ':',
-  ];
-  problem ??= promisify(execFile)('bwrap', args).then(
-    () => null,
-    (error: { stderr?: string }) => error.stderr?.trim() || 'bubblewrap (bwrap) is not installed',
-  );
-  return problem;
 }

@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { SetupError } from '../../campaign/errors.ts';
 import { isPaid, type Frozen, type Sandbox } from '../../campaign/frozen.ts';
 import { openBox } from './box.ts';
-import { sandboxProblem } from './bubblewrap.ts';
+import { sandboxProblem } from './install.ts';
 import { withScratch } from './scratch.ts';
 import { supervise, type Exit, type Watch } from './supervise.ts';
 import { viewOf } from './view.ts';

@@ -14,6 +14,7 @@ import { SetupError } from '../../campaign/errors.ts';
 import type { Sandbox } from '../../campaign/frozen.ts';
 import { isWithin } from '../host/paths.ts';
 import { INSIDE, type View } from './bubblewrap.ts';
+import { bubblewrapPath } from './install.ts';
 import { findToolchains, SYSTEM, type Toolchains } from './toolchains.ts';
 
 // Root could read the first ones. The others would set the environment of a login shell or configure a CLI.
@@ -66,7 +67,14 @@ export function viewOf(sandbox: Sandbox, home: string, programs: string[] = []):
   ];
   // The deeper mount wins, and at the same depth the later one.
   mounts.sort((a, b) => a.at(-1)!.split('/').length - b.at(-1)!.split('/').length);
-  return { kind: sandbox.kind, openNetwork, mounts: mounts.flat(), masks, env: toolchains.env };
+  return {
+    kind: sandbox.kind,
+    program: bubblewrapPath(),
+    openNetwork,
+    mounts: mounts.flat(),
+    masks,
+    env: toolchains.env,
+  };
 }
 
 /** Java and ssh look for the home here, not in HOME. */

@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Browser, BrowserContextOptions } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { onPath } from '../../activities/host/programs.ts';
 import type { Results } from '../../analysis/results.ts';
 import { UNKNOWN_USAGE } from '../../campaign/usage.ts';
 import { openLedger, type Ledger } from '../../db/ledger.ts';
@@ -24,12 +25,14 @@ beforeAll(async () => {
   vi.stubEnv('STEELYARD_HOME', home.path);
   vi.stubEnv('DATABASE_URL', undefined);
   ledger = await openLedger(await withServices(['postgres'], async (all) => all.databaseUrl, { keep: true }));
-  browser = await launch();
+  if (onPath('chromium')) browser = await launch();
   await record(ledger, study('study'));
 });
 
+beforeEach(({ skip }) => skip(!browser, 'chromium is not on PATH'));
+
 afterEach(async () => {
-  for (const context of browser.contexts()) await context.close();
+  for (const context of browser?.contexts() ?? []) await context.close();
 });
 
 afterAll(async () => {

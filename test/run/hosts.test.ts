@@ -7,6 +7,7 @@ import { pipeline } from 'node:stream';
 import { execa } from 'execa';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { onPath } from '../../activities/host/programs.ts';
 import { FINISH, FIX, startHome, tasksNamed, until } from '../support/campaign.ts';
 import { MAIN, makeHome } from '../support/home.ts';
 
@@ -15,7 +16,7 @@ const HUB = `steelyard-${process.pid}`;
 const NAMES = ['t1', 't2', 't3', 't4', 't5', 't6'];
 const agent = `until [ -e $SHARED/go ]; do sleep 0.05; done; ${FIX}; ${FINISH}`;
 
-describe.runIf(process.getuid() === 0)('two hosts', () => {
+describe.runIf(process.getuid() === 0 && onPath('ip'))('two hosts', () => {
   let home;
   let hosts;
   let relay;

@@ -1,9 +1,21 @@
+/** Finding a program on this host, or installing it from conda-forge. */
 import { existsSync } from 'node:fs';
-import { readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
-import { buildOnce } from '../activities/host/files.ts';
-import { lock } from '../activities/host/lock.ts';
-import { messageOf } from '../campaign/errors.ts';
+import { rm, writeFile } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
+import which from 'which';
+import { CACHE } from './home.ts';
+import { lock } from './lock.ts';
+
+export const PROGRAMS: string = join(CACHE, 'services');
+
+export function onPath(name: string): string | null {
+  const path = which.sync(name, { nothrow: true });
+  return path && resolve(path);
+}
+
+export function findConda(): string | null {
+  return ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean) ?? null;
+}
 
 /** A conda prefix can't be renamed into place, so this file says that it is whole. */
 const INSTALLED = '.installed';
@@ -33,20 +45,4 @@ export async function condaInstall(conda: string, spec: string, prefix: string):
   } finally {
     held.release();
   }
-}
-
-/** The SDK offers its download only as part of starting a throwaway server. Gives the program's folder. */
-export function downloadTemporal(folder: string): Promise<string> {
-  return buildOnce(folder, async (draft) => {
-    process.stderr.write(`Downloading the Temporal CLI into ${folder}\n`);
-    const { TestWorkflowEnvironment } = await import('@temporalio/testing');
-    const server = await TestWorkflowEnvironment.createLocal({
-      server: { executable: { type: 'cached-download', downloadDir: draft } },
-    }).catch((error: unknown) => {
-      throw new Error(`The Temporal SDK could not download it: ${messageOf(error)}`);
-    });
-    await server.teardown();
-    const [program] = await readdir(draft);
-    await rename(join(draft, program!), join(draft, 'temporal'));
-  });
 }
