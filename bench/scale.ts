@@ -69,7 +69,7 @@ async function long(home) {
     const campaign = home.campaign({
       name: `long${attempts}`,
       samples: attempts / 2,
-      concurrency: 2,
+      concurrency: 4,
       budget: { tokens: 1e12 },
     });
     const took = await seconds(() => home.run(campaign));

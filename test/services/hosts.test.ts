@@ -73,7 +73,7 @@ test('a ledger whose Postgres version is missing is left alone, and the message 
   const data = join(home.path, 'services/postgres');
   mkdirSync(data, { recursive: true });
   writeFileSync(join(data, 'PG_VERSION'), '99\n');
-  const env = { PATH: pathOf(home, []) };
+  const env = { PATH: pathOf(home, []), XDG_CACHE_HOME: join(home.folder, 'cache') };
   writeFileSync(join(env.PATH, 'apt-get'), '');
   chmodSync(join(env.PATH, 'apt-get'), 0o755);
 
