@@ -14,6 +14,7 @@ interface Options extends Partial<Pick<AttemptRow, 'engine' | 'task' | 'arm' | '
   artifact?: string;
 }
 
+const SHOWN = ['events', 'patch', 'verifier.log', 'answer.log'];
 const LISTED = 20;
 const LINES = { step: 8, section: 200 };
 const USAGE = /_tokens$|_usd$|_ms$|_bytes$|^model$/;
@@ -49,7 +50,13 @@ async function show(sql: Sql, name: string, options: Options): Promise<void> {
     );
   }
   const number = options.try ?? attempt.tries;
-  const evidence = await readTry(sql, name, attempt, number);
+  const evidence = await readTry(
+    sql,
+    name,
+    attempt,
+    number,
+    options.artifact === undefined ? SHOWN : [options.artifact],
+  );
   if (!evidence && options.try)
     throw new InputError(`Expected a try from 1 to ${attempt.tries}, and got ${number}.`);
 

@@ -35,12 +35,13 @@ export function findAttempts(
   );
 }
 
-/** What the run showed, with the try's latest grading. */
+/** What the run showed, with the try's latest grading. Artifacts that aren't `wanted` come empty: they can be large. */
 export async function readTry(
   sql: Sql,
   campaign: string,
   attempt: AttemptRow,
   number: number,
+  wanted: string[],
 ): Promise<TryEvidence | null> {
   const key = [campaign, attempt.engine, attempt.task, attempt.arm, attempt.sample, number];
   const where = 'where (campaign, engine, task, arm, sample, try) = ($1, $2, $3, $4, $5, $6)';
@@ -53,7 +54,11 @@ export async function readTry(
       `select kind, receipt from receipts ${current} order by grading, kind`,
       key,
     ),
-    rows<{ name: string; bytes: Buffer }>(sql, `select name, bytes from artifacts ${current}`, key),
+    rows<{ name: string; bytes: Buffer }>(
+      sql,
+      `select name, case when name = any($7) then bytes else '' end as bytes from artifacts ${current}`,
+      [...key, wanted],
+    ),
   ]);
   if (!columns) return null;
   return {

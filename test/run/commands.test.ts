@@ -283,6 +283,9 @@ test('show prints the evidence as text, and delete removes it', async () => {
     '"profile_removed":true',
   ])
     expect(stdout).toContain(part);
+  expect((await home.steelyard(['show', 'shown', '--arm', 'a', '--artifact', 'transcript'])).stdout).toMatch(
+    /^junk\n/,
+  );
   expect((await home.steelyard(['delete', 'shown'])).exitCode).toBe(2);
   expect((await home.steelyard(['delete', 'shown', '--yes'])).exitCode).toBe(0);
   expect(await home.tries(campaign)).toEqual([]);
