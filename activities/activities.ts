@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Action, OpenBlock } from '../campaign/control.ts';
-import { InputError, messageOf, SetupError } from '../campaign/errors.ts';
+import { FULL_DISK, InputError, messageOf, SetupError } from '../campaign/errors.ts';
 import { isPaid } from '../campaign/frozen.ts';
 import type { Progress } from '../campaign/progress.ts';
 import { getCampaign } from '../db/campaigns.ts';
@@ -77,9 +77,7 @@ async function attemptOrSuspend(host: Host, ref: BlockRef): Promise<OpenBlock[]>
       const passing = isFullDisk(error) || error instanceof LoginExpiring;
       const explained = passing || error instanceof SetupError || error instanceof InputError;
       if (explained || failures === UNEXPLAINED_FAILURES) {
-        const reason = isFullDisk(error)
-          ? 'the disk is full; free some space, then resume'
-          : messageOf(error);
+        const reason = isFullDisk(error) ? FULL_DISK : messageOf(error);
         await suspend(host.ledger, ref, passing ? 'paused' : 'halted', reason);
         return [];
       }

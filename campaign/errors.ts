@@ -18,3 +18,5 @@ export function codeOf(error: unknown): string | undefined {
 
 export const KEY_ADVICE =
   'A worker keeps the environment that it started with: export it, run `steelyard down`, then resume.';
+
+export const FULL_DISK = 'the disk is full; free some space, then resume';

@@ -1,5 +1,5 @@
 /** Whether a try had a fair go, and whether its measurement can be trusted. */
-import { KEY_ADVICE } from './errors.ts';
+import { FULL_DISK, KEY_ADVICE } from './errors.ts';
 import type { Failure, Issue, Limit } from './outcome.ts';
 import type { MeteredResponse } from './response.ts';
 import type { RunResult, Stop, ToolLog } from './run.ts';
@@ -82,7 +82,7 @@ function stopped(stop: Exclude<Stop, { limit: Limit }>, observed: Observed): Fin
     case 'host_memory':
       return { issue: { stage: 'resources', reason: 'the host ran short of memory', effect: 'invalid' } };
     case 'full_disk': {
-      const reason = 'the disk is full; free some space, then resume';
+      const reason = FULL_DISK;
       return { ...error('resources', reason), consequence: { state: 'paused', reason } };
     }
     case 'server':

@@ -20,7 +20,7 @@ import { recordTry } from '../../db/tries.ts';
 import { judgeTry, readRecorded } from '../../db/verdicts.ts';
 import type { Host } from '../host/site.ts';
 import { awaitRunner, callOff, launch, wasLaunched } from '../runner/launch.ts';
-import { freeBytes, spoolAt, type Spool } from '../runner/spool.ts';
+import { assertFree, spoolAt, type Spool } from '../runner/spool.ts';
 import { cpuList } from '../sandbox/family.ts';
 import { gradeRecorded } from '../verify/grade.ts';
 import { removeTree } from '../workspace/remove.ts';
@@ -84,8 +84,7 @@ export async function runAttempt(host: Host, ref: BlockRef): Promise<OpenBlock[]
 
 /** Refuses to spend on a full disk, or on a runtime that isn't the one that the campaign began with. */
 async function prepareSoundly(host: Host, { campaign, frozen }: Turn, choice: Choice): Promise<Prepared> {
-  if (freeBytes(host.home) < LEAST_FREE_BYTES)
-    throw Object.assign(new Error('The disk is full'), { code: 'ENOSPC' });
+  assertFree(host.home, LEAST_FREE_BYTES);
   const prepared = await prepare(host, frozen, choice);
   const { fingerprints } = prepared.job;
   if (Object.keys(fingerprints).length === 0) return prepared;

@@ -47,6 +47,10 @@ export function freeBytes(folder: string): number {
   return bavail * bsize;
 }
 
+export function assertFree(folder: string, leastBytes: number): void {
+  if (freeBytes(folder) < leastBytes) throw Object.assign(new Error('The disk is full'), { code: 'ENOSPC' });
+}
+
 export function isFullDisk(error: unknown): boolean {
   return ['ENOSPC', 'EDQUOT', '53100'].includes(codeOf(error) ?? ''); // the last is Postgres's
 }

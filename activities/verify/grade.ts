@@ -8,7 +8,7 @@ import { expectsAnything } from '../../campaign/script.ts';
 import { isUnverified, type Grade, type Recorded } from '../../db/verdicts.ts';
 import { readBlob } from '../host/files.ts';
 import type { Site } from '../host/site.ts';
-import { freeBytes } from '../runner/spool.ts';
+import { assertFree } from '../runner/spool.ts';
 import { PatchError } from '../workspace/apply.ts';
 import { answerProblems } from './answer.ts';
 import { didNotStart, runVerifier, type Subject } from './verifier.ts';
@@ -72,8 +72,7 @@ async function addVerifier(
     const { log, problems, ...exit } = await runVerifier(site, subject, verifier);
     result.receipts[stage] = { command: verifier.run, ...exit };
     result.artifacts[`${stage}.log`] = log;
-    if (problems.length > 0 && freeBytes(site.home) < 2 ** 20)
-      throw Object.assign(new Error('The disk is full'), { code: 'ENOSPC' });
+    if (problems.length > 0) assertFree(site.home, 2 ** 20);
     if (exit.stop && !('limit' in exit.stop)) return error(problems.join());
     if (didNotStart(exit) && (await failsToStartRegardless(site, subject, verifier))) {
       return error(`the verifier can't start: ${log.toString().trim().slice(-300)}`);
